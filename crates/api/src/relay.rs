@@ -1,0 +1,1 @@
+//! The relay API: limits and bodies.

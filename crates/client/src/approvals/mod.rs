@@ -1,0 +1,1 @@
+//! Pairing, listening, and the gate that decides every approval.

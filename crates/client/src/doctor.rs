@@ -1,0 +1,1 @@
+//! Checks of a deployment and of this machine.

@@ -1,0 +1,162 @@
+//! `HUSH_HOME`: this machine's settings and state.
+
+use std::fs::{self, File};
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use hush_proto::BaseUrl;
+use hush_vault::private;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use zeroize::Zeroizing;
+
+use crate::{Error, Result};
+
+const DEFAULT_SERVER: &str = "http://localhost:8787";
+
+/// The version of every state file that [`Home::save`] writes.
+const STATE_VERSION: u32 = 1;
+
+#[derive(Debug, Clone)]
+pub struct Home(PathBuf);
+
+#[derive(Serialize, Deserialize)]
+struct Versioned<T> {
+    version: u32,
+    #[serde(flatten)]
+    state: T,
+}
+
+impl Home {
+    pub fn new(dir: impl Into<PathBuf>) -> Self {
+        Self(dir.into())
+    }
+
+    pub fn from_env() -> Result<Self> {
+        std::env::var_os("HUSH_HOME")
+            .filter(|dir| !dir.is_empty())
+            .map(PathBuf::from)
+            .or_else(|| Some(dirs::home_dir()?.join(".hush")))
+            .map(Self)
+            .ok_or_else(|| Error::failed("this user has no home directory").hint("set HUSH_HOME to a private folder"))
+    }
+
+    pub fn dir(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
+        self.0.join(name)
+    }
+
+    /// The server that links are made on: `HUSH_BASE_URL`, else `config.toml`, else this machine.
+    pub fn server(&self) -> Result<BaseUrl> {
+        let (source, url) = match std::env::var("HUSH_BASE_URL") {
+            Ok(url) if !url.trim().is_empty() => ("HUSH_BASE_URL", url),
+            _ => ("base_url in config.toml", self.configured_server()?.unwrap_or_else(|| DEFAULT_SERVER.to_owned())),
+        };
+        url.parse().map_err(|cause| Error::usage(format!("{source} is not a server's address")).hint(cause))
+    }
+
+    fn configured_server(&self) -> Result<Option<String>> {
+        #[derive(Deserialize)]
+        struct Config {
+            base_url: Option<String>,
+        }
+        let Some(bytes) = self.read("config.toml")? else { return Ok(None) };
+        let config: Config = toml_edit::de::from_slice(&bytes).map_err(|cause| {
+            Error::file("read", &self.path("config.toml"), cause.message())
+                .hint("it should hold a line such as: base_url = \"https://hush.example.com\"")
+        })?;
+        Ok(config.base_url)
+    }
+
+    /// The bytes of the file `name`, if there is one.
+    pub fn read(&self, name: &str) -> Result<Option<Zeroizing<Vec<u8>>>> {
+        match fs::read(self.path(name)) {
+            Ok(bytes) => Ok(Some(Zeroizing::new(bytes))),
+            Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
+            Err(cause) => Err(Error::file("read", &self.path(name), cause)),
+        }
+    }
+
+    pub fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
+        let path = self.path(name);
+        private::replace(&path, bytes).map_err(|cause| Error::file("write", &path, cause))
+    }
+
+    /// Keeps other processes from changing `name` until the result is dropped.
+    pub fn lock(&self, name: &str) -> Result<File> {
+        let path = self.path(format!("{name}.lock"));
+        private::lock(&path).map_err(|cause| Error::file("lock", &path, cause))
+    }
+
+    /// Reads a state file of ours: a JSON object with a `version`. A missing one is `T::default()`.
+    pub fn load<T: DeserializeOwned + Default>(&self, name: &str) -> Result<T> {
+        let Some(bytes) = self.read(name)? else { return Ok(T::default()) };
+        let path = self.path(name);
+        // serde's own message would quote the file's contents.
+        let damaged = |cause: serde_json::Error| {
+            Error::failed(format!("{} is damaged at line {}", path.display(), cause.line()))
+                .hint("restore it from a backup, or move it away to start afresh")
+        };
+        let header: Versioned<()> = serde_json::from_slice(&bytes).map_err(damaged)?;
+        if header.version > STATE_VERSION {
+            return Err(Error::failed(format!("{} was written by a newer hush", path.display())).hint("upgrade hush"));
+        }
+        serde_json::from_slice(&bytes).map_err(damaged)
+    }
+
+    /// Changes a state file under its lock. Nothing is written if `change` fails.
+    pub fn update<T, R>(&self, name: &str, change: impl FnOnce(&mut T) -> Result<R>) -> Result<R>
+    where
+        T: Serialize + DeserializeOwned + Default,
+    {
+        let _lock = self.lock(name)?;
+        let mut state = self.load(name)?;
+        let outcome = change(&mut state)?;
+        self.save(name, &state)?;
+        Ok(outcome)
+    }
+
+    /// Writes a state file that no other process changes.
+    pub fn save(&self, name: &str, state: &impl Serialize) -> Result<()> {
+        let bytes = serde_json::to_vec(&Versioned { version: STATE_VERSION, state }).map_err(Error::failed)?;
+        self.write(name, &Zeroizing::new(bytes))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[derive(Debug, Default, Serialize, Deserialize)]
+    struct Counter {
+        count: u32,
+    }
+
+    fn add_one(home: &Home) -> Result<()> {
+        home.update("state/counter.json", |counter: &mut Counter| {
+            counter.count += 1;
+            Ok(())
+        })
+    }
+
+    #[test]
+    fn concurrent_updates_all_count() {
+        let dir = tempfile::tempdir().unwrap();
+        let home = Home::new(dir.path());
+        std::thread::scope(|scope| (0..20).for_each(|_| _ = scope.spawn(|| add_one(&home).unwrap())));
+        assert_eq!(home.load::<Counter>("state/counter.json").unwrap().count, 20);
+    }
+
+    #[test]
+    fn a_newer_file_is_refused_untouched() {
+        let dir = tempfile::tempdir().unwrap();
+        let home = Home::new(dir.path());
+        let newer = br#"{"version":2,"count":"many"}"#;
+        home.write("state/counter.json", newer).unwrap();
+        assert!(add_one(&home).unwrap_err().cause.ends_with("written by a newer hush"));
+        assert_eq!(**home.read("state/counter.json").unwrap().unwrap(), *newer);
+    }
+}

@@ -1,0 +1,1 @@
+//! Sending, opening and asking with one-time links.

@@ -1,0 +1,1 @@
+//! The vault, behind the gate.

@@ -1,0 +1,1 @@
+//! The hush MCP server and its installers.

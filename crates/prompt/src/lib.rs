@@ -1,0 +1,5 @@
+//! Approval dialogs and fingerprint checks for hush, on each OS.
+
+mod text;
+
+pub use text::inert;

@@ -1,0 +1,1 @@
+//! One-time links: reading them, and sealing what they carry.

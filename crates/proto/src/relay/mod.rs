@@ -1,0 +1,1 @@
+//! `hush/relay/v1` and its extensions.

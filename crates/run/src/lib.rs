@@ -1,0 +1,1 @@
+//! Runs a child process with secrets masked in its output.

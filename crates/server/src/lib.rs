@@ -1,0 +1,1 @@
+//! The hush server: links, relay boxes, pages and stores.

@@ -1,0 +1,60 @@
+//! Files that only their owner can read, and that a crash never leaves half written.
+
+use std::fs::{DirBuilder, File};
+use std::io::{self, Write};
+use std::path::Path;
+
+use tempfile::NamedTempFile;
+
+/// Creates `dir` and its missing parents with mode 0700.
+pub fn create_dir(dir: &Path) -> io::Result<()> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(dir)
+}
+
+/// Options that give a new file mode 0600.
+pub fn options() -> std::fs::OpenOptions {
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options
+}
+
+/// Writes `path` durably, replacing what was there in one step.
+pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    stage(path, bytes)?.persist(path)?;
+    sync_dir(parent(path))
+}
+
+/// Writes `path` durably, or fails with `AlreadyExists` and leaves it alone.
+pub fn create(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    stage(path, bytes)?.persist_noclobber(path)?;
+    sync_dir(parent(path))
+}
+
+/// Waits for an exclusive lock on `path`, held until the file is dropped or the process ends.
+pub fn lock(path: &Path) -> io::Result<File> {
+    create_dir(parent(path))?;
+    let file = options().create(true).append(true).read(true).open(path)?;
+    file.lock()?;
+    Ok(file)
+}
+
+/// Makes the creation, renaming or removal of entries in `dir` durable.
+pub fn sync_dir(dir: &Path) -> io::Result<()> {
+    if cfg!(unix) { File::open(dir)?.sync_all() } else { Ok(()) }
+}
+
+fn stage(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
+    create_dir(parent(path))?;
+    let mut file = NamedTempFile::new_in(parent(path))?;
+    file.write_all(bytes)?;
+    file.as_file().sync_all()?;
+    Ok(file)
+}
+
+fn parent(path: &Path) -> &Path {
+    path.parent().filter(|dir| !dir.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}

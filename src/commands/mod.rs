@@ -1,0 +1,79 @@
+//! The command line's grammar. Each area parses its own arguments and prints its own results.
+
+mod approvals;
+mod doctor;
+mod links;
+mod log;
+mod mcp;
+mod run;
+mod serve;
+mod vault;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+use hush_client::Result;
+
+use crate::terminal;
+
+/// Move secrets between people, agents and machines, with a person in front of their use
+#[derive(Parser)]
+#[command(
+    name = "hush",
+    version,
+    after_help = "\
+Examples:
+  hush serve                    Start a server on this machine
+  hush send                     Make a one-time link
+  hush vault import .env        Store a project's secrets
+  hush run -- npm test          Use them, once a person allows it"
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    #[command(flatten)]
+    Links(links::Command),
+    #[command(flatten)]
+    Vault(vault::Command),
+    #[command(flatten)]
+    Run(run::Command),
+    #[command(flatten)]
+    Approvals(approvals::Command),
+    #[command(flatten)]
+    Mcp(mcp::Command),
+    #[command(flatten)]
+    Serve(serve::Command),
+    #[command(flatten)]
+    Doctor(doctor::Command),
+    Log(log::Log),
+    /// Print a completion script for your shell
+    #[command(after_help = "Example:\n  hush completions bash > ~/.local/share/bash-completion/completions/hush")]
+    Completions {
+        shell: clap_complete::Shell,
+    },
+}
+
+impl Cli {
+    pub fn run(self) -> Result<ExitCode> {
+        match self.command {
+            Command::Links(command) => command.run()?,
+            Command::Vault(command) => command.run()?,
+            Command::Run(command) => return Ok(command.run()),
+            Command::Approvals(command) => command.run()?,
+            Command::Mcp(command) => command.run()?,
+            Command::Serve(command) => command.run()?,
+            Command::Doctor(command) => command.run()?,
+            Command::Log(command) => command.run()?,
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "hush", &mut script);
+                terminal::write(&script)?;
+            }
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}

@@ -1,0 +1,10 @@
+//! The run commands.
+
+#[derive(clap::Subcommand)]
+pub enum Command {}
+
+impl Command {
+    pub fn run(self) -> std::process::ExitCode {
+        match self {}
+    }
+}

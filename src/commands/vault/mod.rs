@@ -1,0 +1,10 @@
+//! The vault commands.
+
+#[derive(clap::Subcommand)]
+pub enum Command {}
+
+impl Command {
+    pub fn run(self) -> hush_client::Result<()> {
+        match self {}
+    }
+}

@@ -1,0 +1,21 @@
+//! The `hush` command: arguments in, terminal output out. The work happens in the crates.
+
+mod commands;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use hush_client::Kind;
+
+fn main() -> ExitCode {
+    commands::Cli::parse().run().unwrap_or_else(|error| {
+        terminal::report(&error);
+        ExitCode::from(match error.kind {
+            Kind::Failed => 1,
+            Kind::Usage => 2,
+            Kind::Gone => 3,
+            Kind::Refused | Kind::Cancelled => 4,
+        })
+    })
+}

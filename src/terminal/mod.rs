@@ -1,0 +1,60 @@
+//! The user at a terminal. Results go to stdout, and everything else to stderr.
+
+mod input;
+mod listing;
+mod output;
+
+use std::sync::{Arc, OnceLock};
+
+use hush_client::{Client, Error, Result, Ui};
+use indicatif::{ProgressBar, ProgressStyle};
+use secrecy::SecretString;
+
+pub use input::{hidden, new_passphrase, secret};
+pub use listing::Listing;
+pub use output::{line, note, qr_code, report, show_secret, write};
+
+/// A client that talks to this terminal.
+pub fn client() -> Result<Client> {
+    Client::from_env(Arc::new(Terminal::default()))
+}
+
+/// Makes Ctrl-C and SIGTERM cancel `client`'s operation, so that it can tidy up. A second one exits.
+pub fn cancel_on_interrupt(client: &Client) -> Result<()> {
+    let cancel = client.cancel.clone();
+    ctrlc::set_handler(move || match cancel.check() {
+        Ok(()) => cancel.fire(),
+        Err(_) => std::process::exit(130),
+    })
+    .map_err(Error::failed)
+}
+
+#[derive(Default)]
+struct Terminal {
+    transfer: OnceLock<ProgressBar>,
+}
+
+impl Ui for Terminal {
+    fn note(&self, text: &str) {
+        note(text);
+    }
+
+    fn awaiting_approval(&self, code: &str, who: &str) {
+        note(&format!("waiting for approval from {who}; code {code}"));
+    }
+
+    fn passphrase(&self, prompt: &str) -> Result<SecretString> {
+        hidden(prompt)
+    }
+
+    fn progress(&self, done: u64, total: u64) {
+        let bar = self.transfer.get_or_init(|| {
+            let style = ProgressStyle::with_template("{bar:30} {bytes}/{total_bytes}").expect("a valid template");
+            ProgressBar::new(total).with_style(style)
+        });
+        bar.set_position(done);
+        if done >= total {
+            bar.finish_and_clear();
+        }
+    }
+}
