@@ -2,15 +2,22 @@
 
 use std::io::{self, IsTerminal, Read};
 
-use hush_client::{Error, Result};
+use hush_client::{Error, Kind, Result};
 use secrecy::{ExposeSecret, SecretString};
 use zeroize::Zeroizing;
 
-/// One line typed at the terminal, unseen.
+#[cfg(unix)]
+use super::unseen::read as read_unseen;
+#[cfg(not(unix))]
+use rpassword::prompt_password as read_unseen;
+
+/// What is typed or pasted at the terminal, unseen.
 pub fn hidden(prompt: &str) -> Result<SecretString> {
-    rpassword::prompt_password(format!("{}: ", hush_prompt::inert(prompt))).map(SecretString::from).map_err(|cause| {
-        Error::failed(format!("cannot ask for \"{prompt}\": {cause}")).hint("run this command in a terminal")
-    })
+    let typed = read_unseen(format!("{}: ", hush_prompt::inert(prompt))).map_err(|cause| match cause.kind() {
+        io::ErrorKind::Interrupted => Error::new(Kind::Cancelled, "cancelled"),
+        _ => Error::failed(format!("cannot ask for \"{prompt}\": {cause}")).hint("run this command in a terminal"),
+    })?;
+    Ok(Zeroizing::new(typed).as_str().into())
 }
 
 /// A passphrase that is being chosen, typed twice.

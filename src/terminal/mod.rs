@@ -3,6 +3,8 @@
 mod input;
 mod listing;
 mod output;
+#[cfg(unix)]
+mod unseen;
 
 use std::sync::{Arc, OnceLock};
 
