@@ -1,0 +1,46 @@
+//! Running and timing commands.
+
+use std::env;
+use std::io::Write;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use crate::{Result, median};
+
+/// The binary under test, `$HUSH_BIN` or else the one beside this benchmark, in `home` and with no settings.
+pub fn hush(home: &Path) -> Result<Command> {
+    let program = match env::var_os("HUSH_BIN") {
+        Some(path) => std::path::absolute(path)?,
+        None => env::current_exe()?.with_file_name("hush"),
+    };
+    if !program.is_file() {
+        return Err(format!("{} is missing: use bench/run, or set HUSH_BIN", program.display()).into());
+    }
+    let mut command = Command::new(program);
+    command.env_clear().env("PATH", env::var_os("PATH").unwrap_or_default()).env("HOME", home).current_dir(home);
+    Ok(command)
+}
+
+/// Milliseconds from start to a successful exit, with stdout read from a pipe and thrown away.
+pub fn time(command: &mut Command, stdin: &[u8]) -> Result<f64> {
+    let start = Instant::now();
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    let (mut input, mut output) = child.stdin.take().zip(child.stdout.take()).ok_or("the child has no pipes")?;
+    let finished = std::thread::scope(|scope| {
+        scope.spawn(move || input.write_all(stdin));
+        std::io::copy(&mut output, &mut std::io::sink())?;
+        child.wait_with_output()
+    })?;
+    let elapsed = start.elapsed();
+    if !finished.status.success() {
+        return Err(format!("{:?} failed: {}", command.get_program(), String::from_utf8_lossy(&finished.stderr)).into());
+    }
+    Ok(elapsed.as_secs_f64() * 1e3)
+}
+
+/// The median of [`time`] over `runs`, after one to warm up.
+pub fn time_median(runs: usize, command: &mut Command, stdin: &[u8]) -> Result<f64> {
+    time(command, stdin)?;
+    Ok(median((0..runs).map(|_| time(command, stdin)).collect::<Result<Vec<_>>>()?))
+}

@@ -1,0 +1,19 @@
+//! What the benchmarks share. Machines differ and drift, so each figure is a ratio to a ceiling
+//! (nginx, `true`, `cat`) whose runs alternate with those of hush. Client and server share the cores.
+
+mod command;
+mod http;
+mod load;
+pub mod pairs;
+mod process;
+mod report;
+mod stats;
+
+pub use command::{hush, time, time_median};
+pub use http::{Connection, request};
+pub use load::{Run, block_on, load};
+pub use process::{Server, free_address};
+pub use report::{Goal, Mode, Report, main};
+pub use stats::{median, percentile};
+
+pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;

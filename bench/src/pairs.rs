@@ -1,0 +1,42 @@
+//! The link workload. A pair is one create of 200 bytes and its reveal, on one of 64 connections.
+
+use hush_api::{Token, b64u};
+
+use crate::{Connection, Mode, Result, Run, Server, load, request};
+
+const CONNECTIONS: usize = 64;
+
+/// For `hush serve`: all the load comes from one client, which the limiter must count but not stop.
+pub const RAISED_LIMIT: [&str; 2] = ["--rate-limit-creates", "1000000000"];
+
+pub fn ciphertext() -> String {
+    b64u::encode([7; 200])
+}
+
+pub fn create_request() -> Vec<u8> {
+    request("POST", "/api/secrets", &format!(r#"{{"ciphertext":"{}","ttl_seconds":3600}}"#, ciphertext()))
+}
+
+/// The medians of `server`, and of nginx with two workers answering both calls with fixed bodies.
+pub fn against_nginx(mode: Mode, server: &Server) -> Result<(Run, Run)> {
+    let id = Token::random().encode();
+    let created = format!(r#"{{"id":"{id}","expires_at":"2027-01-01T00:00:00Z","ttl_seconds":3600}}"#);
+    let revealed = format!(r#"{{"ciphertext":"{}"}}"#, ciphertext());
+    let nginx = Server::nginx(2, &[("= /api/secrets", 201, &created), ("/api/secrets/", 200, &revealed)])?;
+
+    let create = create_request();
+    let pair = async |connection: &mut Connection, _| -> Result {
+        let id = created_id(connection.call(&create, 201).await?).ok_or("a create gave no id")?;
+        let reveal = request("POST", &format!("/api/secrets/{id}/reveal"), "");
+        if connection.call(&reveal, 200).await? != revealed.as_bytes() {
+            return Err("a reveal gave another ciphertext".into());
+        }
+        Ok(())
+    };
+    let run = |server| load(server, CONNECTIONS, mode.duration, &pair);
+    mode.alternate(|| run(server), || run(&nginx))
+}
+
+fn created_id(body: &[u8]) -> Option<&str> {
+    str::from_utf8(body).ok()?.split_once(r#""id":""#)?.1.get(..Token::TEXT_LEN)
+}

@@ -1,0 +1,114 @@
+//! Scratch servers on loopback, and what `/proc` says of them.
+
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::net::{SocketAddr, TcpListener, TcpStream};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, kill_process};
+use tempfile::TempDir;
+
+use crate::Result;
+
+/// A server process, stopped when dropped.
+pub struct Server {
+    pub address: SocketAddr,
+    child: Child,
+    _dir: TempDir,
+}
+
+impl Server {
+    /// `hush ARGS --listen 127.0.0.1:0` in a scratch home, which is also its working directory.
+    pub fn hush(args: &[&str]) -> Result<Self> {
+        let dir = TempDir::new()?;
+        let log = dir.path().join("log");
+        let mut command = crate::hush(dir.path())?;
+        command.args(args).args(["--listen", "127.0.0.1:0"]).stdout(Stdio::piped()).stderr(fs::File::create(&log)?);
+        let mut child = command.spawn()?;
+        let mut url = String::new();
+        BufReader::new(child.stdout.as_mut().ok_or("hush has no stdout")?).read_line(&mut url)?;
+        match url.trim().rsplit(':').next().unwrap_or_default().parse() {
+            Ok(port) => Ok(Self { address: SocketAddr::from(([127, 0, 0, 1], port)), child, _dir: dir }),
+            Err(_) => Err(format!("hush did not start: {}", fs::read_to_string(log)?).into()),
+        }
+    }
+
+    /// nginx answering each `(location, status, JSON body)` from memory.
+    pub fn nginx(workers: usize, answers: &[(&str, u16, &str)]) -> Result<Self> {
+        let (dir, address) = (TempDir::new()?, free_address()?);
+        let locations =
+            answers.iter().map(|(at, status, body)| format!("location {at} {{ return {status} '{body}'; }}"));
+        let locations: String = locations.collect();
+        let temp_paths = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
+            .map(|kind| format!("{kind}_temp_path {kind};"))
+            .concat();
+        let config = format!(
+            "daemon off; pid pid; worker_processes {workers}; events {{ worker_connections 1024; }}
+             http {{ access_log off; keepalive_requests 1000000000; default_type application/json; {temp_paths}
+                     server {{ listen {address} reuseport; {locations} }} }}"
+        );
+        fs::write(dir.path().join("nginx.conf"), config)?;
+        let installed = ["/usr/sbin/nginx"].into_iter().find(|path| Path::new(path).exists());
+        let mut command = Command::new(installed.unwrap_or("nginx"));
+        command.args(["-e", "stderr", "-c", "nginx.conf", "-p"]).arg(dir.path());
+        Self::start(&mut command, address, dir)
+    }
+
+    /// Any other server: `command` runs in `dir`, and will listen on `address`.
+    pub fn start(command: &mut Command, address: SocketAddr, dir: TempDir) -> Result<Self> {
+        let program = command.get_program().display().to_string();
+        let child = command.current_dir(dir.path()).stdout(Stdio::null()).spawn();
+        let server = Self { address, child: child.map_err(|error| format!("{program}: {error}"))?, _dir: dir };
+        let deadline = Instant::now() + Duration::from_secs(10);
+        while TcpStream::connect(address).is_err() {
+            if Instant::now() > deadline {
+                return Err(format!("{program} did not start listening").into());
+            }
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        Ok(server)
+    }
+
+    pub fn url(&self) -> String {
+        format!("http://{}", self.address)
+    }
+
+    pub fn rss_mib(&self) -> Result<f64> {
+        Ok(self.stat_sum(&[24])? as f64 * rustix::param::page_size() as f64 / f64::from(1 << 20))
+    }
+
+    /// Processor time so far, in user and kernel mode.
+    pub fn cpu(&self) -> Result<Duration> {
+        Ok(Duration::from_secs(self.stat_sum(&[14, 15])?) / u32::try_from(rustix::param::clock_ticks_per_second())?)
+    }
+
+    /// Adds up these fields of proc_pid_stat(5) over the process and its children.
+    fn stat_sum(&self, numbers: &[usize]) -> Result<u64> {
+        let pid = self.child.id().to_string();
+        let children = fs::read_to_string(format!("/proc/{pid}/task/{pid}/children"))?;
+        let mut sum = 0;
+        for pid in children.split_whitespace().chain([pid.as_str()]) {
+            let stat = fs::read_to_string(format!("/proc/{pid}/stat"))?;
+            // The name, field 2, may hold spaces.
+            let from_third: Vec<_> = stat.rsplit(')').next().unwrap_or_default().split_whitespace().collect();
+            for number in numbers {
+                sum += from_third.get(number - 3).ok_or("a short /proc stat line")?.parse::<u64>()?;
+            }
+        }
+        Ok(sum)
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        // SIGKILL would leave nginx's workers behind.
+        _ = kill_process(Pid::from_child(&self.child), Signal::TERM);
+        _ = self.child.wait();
+    }
+}
+
+pub fn free_address() -> Result<SocketAddr> {
+    Ok(TcpListener::bind("127.0.0.1:0")?.local_addr()?)
+}
