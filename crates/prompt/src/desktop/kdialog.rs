@@ -1,0 +1,29 @@
+//! kdialog, on KDE. It has no timer of its own.
+
+use std::process::Command;
+
+use super::{TITLE, Toolkit};
+use crate::window::View;
+
+pub const TOOLKIT: Toolkit = Toolkit { program: "kdialog", buttons, passphrase, closed: &[1] };
+
+/// A menu, because kdialog's message boxes answer by exit status alone and give Enter to Yes.
+fn buttons(command: &mut Command, view: &View, _seconds: u64) {
+    command.args(["--title", TITLE, "--default", view.close, "--menu", &literal(view.text), view.close, view.close]);
+    for button in view.buttons {
+        command.args([&button.label, &button.label]);
+    }
+}
+
+fn passphrase(command: &mut Command, prompt: &str, _seconds: u64) {
+    command.args(["--title", TITLE, "--password", &literal(prompt)]);
+}
+
+/// Qt guesses whether a label is HTML, so it is given HTML in which no character is special.
+fn literal(text: &str) -> String {
+    let escape = |character: char| match character {
+        '\n' => "<br>".into(),
+        _ => format!("&#{};", u32::from(character)),
+    };
+    format!("<qt><p style='white-space:pre'>{}</p></qt>", text.chars().map(escape).collect::<String>())
+}

@@ -1,0 +1,129 @@
+//! The steps of asking, which are the same on every screen.
+
+use std::time::Duration;
+
+use secrecy::SecretString;
+
+use crate::desktop::Desktop;
+#[cfg(unix)]
+use crate::terminal::Terminal;
+use crate::text::{inert, wrap};
+use crate::wait::{Stop, Wait};
+use crate::window::{Button, Pressed, Surface, View};
+use crate::{Answer, Dismiss, Error, Question, Result, fingerprint};
+
+/// Somewhere that a person is looking.
+#[derive(Clone, Debug)]
+pub struct Screen(Kind);
+
+#[derive(Clone, Debug)]
+enum Kind {
+    Desktop(Desktop),
+    #[cfg(unix)]
+    Terminal,
+}
+
+impl Screen {
+    /// This machine's desktop, if it has one that can show a dialog and we are not here over SSH.
+    pub fn desktop() -> Option<Self> {
+        Desktop::find().map(|desktop| Self(Kind::Desktop(desktop)))
+    }
+
+    /// The controlling terminal. Questions from several threads take turns on it.
+    pub fn terminal() -> Result<Self> {
+        #[cfg(unix)]
+        return Terminal::check().map(|()| Self(Kind::Terminal));
+        #[cfg(not(unix))]
+        Err(Error::Terminal(std::io::ErrorKind::Unsupported.into()))
+    }
+
+    pub fn ask(&self, question: &Question, dismiss: &Dismiss) -> Result<Answer> {
+        let wait = Wait::new(question.timeout, dismiss);
+        self.surface(&wait).and_then(|surface| choose(&*surface, question, &wait)).or_else(Stop::into_answer)
+    }
+
+    /// Like [`Self::ask`], but an allow must be confirmed on the reader. The reader is started only
+    /// after the press, so a finger that was meant for something else allows nothing.
+    pub fn ask_with_fingerprint(&self, question: &Question, dismiss: &Dismiss) -> Result<Answer> {
+        let wait = Wait::new(question.timeout, dismiss);
+        let steps = |surface: Box<dyn Surface>| match choose(&*surface, question, &wait)? {
+            Answer::Deny => Ok(Answer::Deny),
+            allow => Ok(if confirm(&*surface, question, &wait)? { allow } else { Answer::Deny }),
+        };
+        self.surface(&wait).and_then(steps).or_else(Stop::into_answer)
+    }
+
+    /// Shows `text` until it is closed, dismissed or `timeout` old. A terminal just prints it.
+    pub fn notice(&self, text: &str, timeout: Duration, dismiss: &Dismiss) -> Result<()> {
+        let wait = Wait::new(timeout, dismiss);
+        let text = wrap(text).join("\n");
+        let shown = match &self.0 {
+            Kind::Desktop(desktop) => show(desktop, &View { text: &text, close: "OK", buttons: &[] }, &wait).map(drop),
+            #[cfg(unix)]
+            Kind::Terminal => Terminal::take_turn(&wait).and_then(|terminal| Ok(terminal.print(&text)?)),
+        };
+        shown.or_else(|stop| stop.into_answer().map(drop))
+    }
+
+    /// `None` if the dialog was cancelled, dismissed or left for `timeout`.
+    pub fn passphrase(&self, prompt: &str, timeout: Duration, dismiss: &Dismiss) -> Result<Option<SecretString>> {
+        match &self.0 {
+            Kind::Desktop(desktop) => desktop
+                .passphrase(&inert(prompt), &Wait::new(timeout, dismiss))
+                .or_else(|stop| stop.into_answer().map(|_| None)),
+            #[cfg(unix)]
+            Kind::Terminal => Err(Error::NoDesktop),
+        }
+    }
+
+    #[cfg_attr(not(unix), expect(unused_variables))]
+    fn surface(&self, wait: &Wait) -> Result<Box<dyn Surface>, Stop> {
+        match &self.0 {
+            Kind::Desktop(desktop) => Ok(Box::new(desktop.clone())),
+            #[cfg(unix)]
+            Kind::Terminal => Ok(Box::new(Terminal::take_turn(wait)?)),
+        }
+    }
+}
+
+fn show(surface: &dyn Surface, view: &View, wait: &Wait) -> Result<Pressed, Stop> {
+    let mut window = surface.open(view, wait.left()?)?;
+    wait.until(|| window.poll())
+}
+
+/// Allow is on the last page alone, so nothing is allowed unseen.
+fn choose(surface: &dyn Surface, question: &Question, wait: &Wait) -> Result<Answer, Stop> {
+    let mut pages = question.pages(surface.rows());
+    let last = pages.pop().unwrap_or_default();
+    let next = [Button { label: "Next".into(), key: "n" }];
+    for text in &pages {
+        if show(surface, &View { text, close: "Deny", buttons: &next }, wait)? == Pressed::Close {
+            return Ok(Answer::Deny);
+        }
+    }
+    Ok(match show(surface, &View { text: &last, close: "Deny", buttons: &question.buttons() }, wait)? {
+        Pressed::Close => Answer::Deny,
+        Pressed::Button(0) => Answer::Once,
+        Pressed::Button(_) => Answer::ForAWhile,
+    })
+}
+
+/// Whether a finger matched before the person thought better of it.
+fn confirm(surface: &dyn Surface, question: &Question, wait: &Wait) -> Result<bool, Stop> {
+    let reason = inert(&format!("allow the request from {} with code {}", question.who, question.code));
+    let request = question.pages(surface.rows()).swap_remove(0);
+    for attempt in 0..fingerprint::ATTEMPTS {
+        let call = if attempt == 0 { "Touch the fingerprint reader to allow." } else { "No match. Try again." };
+        let view = View { text: &format!("{request}\n\n{call}"), close: "Deny", buttons: &[] };
+        let mut window = surface.open(&view, wait.left()?)?;
+        let mut scan = fingerprint::Scan::start(&reason)?;
+        let outcome = wait.until(|| match window.poll()? {
+            Some(_) => Ok(Some(fingerprint::Outcome::Cancelled)),
+            None => scan.poll(),
+        })?;
+        if outcome != fingerprint::Outcome::NoMatch {
+            return Ok(outcome == fingerprint::Outcome::Match);
+        }
+    }
+    Err(Error::NoMatch.into())
+}

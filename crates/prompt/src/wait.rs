@@ -1,0 +1,76 @@
+//! Waiting for a person, until a deadline or until the question is taken back.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use crate::{Answer, Error, Result};
+
+/// Windows, terminals and readers share no event to wait on, so they are looked at this often.
+const TICK: Duration = Duration::from_millis(20);
+
+/// Takes a question off the screen, from any thread.
+#[derive(Clone, Debug, Default)]
+pub struct Dismiss(Arc<AtomicBool>);
+
+impl Dismiss {
+    pub fn fire(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+}
+
+/// Why a wait ended before the person had finished.
+pub enum Stop {
+    TimedOut,
+    Withdrawn,
+    Failed(Error),
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Failed(error)
+    }
+}
+
+impl Stop {
+    pub fn into_answer(self) -> Result<Answer> {
+        match self {
+            Self::TimedOut => Ok(Answer::TimedOut),
+            Self::Withdrawn => Ok(Answer::Withdrawn),
+            Self::Failed(error) => Err(error),
+        }
+    }
+}
+
+/// One deadline for all the steps of a question.
+pub struct Wait<'a> {
+    started: Instant,
+    timeout: Duration,
+    dismiss: &'a Dismiss,
+}
+
+impl<'a> Wait<'a> {
+    pub fn new(timeout: Duration, dismiss: &'a Dismiss) -> Self {
+        Self { started: Instant::now(), timeout, dismiss }
+    }
+
+    /// The time left, if the question still stands.
+    pub fn left(&self) -> Result<Duration, Stop> {
+        if self.dismiss.0.load(Ordering::Relaxed) {
+            return Err(Stop::Withdrawn);
+        }
+        self.timeout.checked_sub(self.started.elapsed()).filter(|left| !left.is_zero()).ok_or(Stop::TimedOut)
+    }
+
+    /// Polls until there is a result. The deadline comes first, so a late press counts for nothing.
+    pub fn until<T>(&self, mut poll: impl FnMut() -> Result<Option<T>>) -> Result<T, Stop> {
+        loop {
+            self.left()?;
+            if let Some(result) = poll()? {
+                return Ok(result);
+            }
+            thread::sleep(TICK);
+        }
+    }
+}
