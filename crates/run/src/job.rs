@@ -1,0 +1,122 @@
+//! A command, and the secrets that it is given.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::TempDir;
+use zeroize::Zeroizing;
+
+use crate::{Error, Outcome, Secrets, Signals, os};
+
+/// Linux's limit for one `NAME=value` and its NUL. Other systems limit only the total.
+const LONGEST_ASSIGNMENT: usize = if cfg!(target_os = "linux") { 128 * 1024 } else { usize::MAX };
+
+pub struct Job {
+    /// From [`locate`].
+    pub program: PathBuf,
+    /// The command as it was typed, its name first.
+    pub argv: Vec<OsString>,
+    pub dir: PathBuf,
+    /// Added to this process's environment. Names are distinct, and fit for a file.
+    pub variables: Vec<Variable>,
+}
+
+pub struct Variable {
+    pub name: String,
+    pub value: Zeroizing<Vec<u8>>,
+    pub masked: bool,
+    /// The variable holds the path of a private file with the value, for as long as the command runs.
+    pub as_file: bool,
+}
+
+/// The file that a shell in `dir` would run for `name`.
+pub fn locate(name: &OsStr, dir: &Path) -> Result<PathBuf, Error> {
+    let path = std::env::var_os("PATH").unwrap_or_else(|| "/usr/bin:/bin".into());
+    let program = name.to_string_lossy().into_owned();
+    which::which_in(name, Some(&path), dir).map(|found| dir.join(found)).map_err(|_| {
+        let exists = match program.contains(std::path::is_separator) {
+            true => dir.join(name).exists(),
+            false => std::env::split_paths(&path).any(|folder| dir.join(folder).join(name).is_file()),
+        };
+        match exists {
+            true => Error::NotExecutable { program, cause: ErrorKind::PermissionDenied.into() },
+            false => Error::NotFound(program),
+        }
+    })
+}
+
+impl Job {
+    /// Runs the command on this process's terminal and streams, and passes its signals on.
+    /// That takes over the signal handlers: it is the last thing that a process does.
+    pub fn run(self, signals: Signals) -> Result<Outcome, Error> {
+        os::run(self, signals)
+    }
+
+    /// Writes the files, and returns them with the variables as the command will see them.
+    pub(crate) fn stage(&self) -> Result<Staged, Error> {
+        let mut staged = Staged::default();
+        for Variable { name, value, as_file, .. } in &self.variables {
+            let value = match as_file {
+                true => staged.write(name, value).map_err(Error::File)?,
+                false if value.contains(&0) => return Err(Error::NulInValue(name.clone())),
+                false if name.len() + value.len() + 2 > LONGEST_ASSIGNMENT => {
+                    return Err(Error::ValueTooLarge(name.clone()));
+                }
+                false => value.clone(),
+            };
+            staged.environment.push((name.clone(), value));
+        }
+        Ok(staged)
+    }
+
+    pub(crate) fn explain(&self, cause: io::Error) -> Error {
+        let program = self.program.display().to_string();
+        let largest = self.variables.iter().filter(|variable| !variable.as_file).max_by_key(|v| v.value.len());
+        match (cause.kind(), largest) {
+            (ErrorKind::ArgumentListTooLong, Some(largest)) => Error::EnvironmentTooLarge(largest.name.clone()),
+            (ErrorKind::NotFound, _) if self.program.exists() => {
+                Error::NotExecutable { program, cause: io::Error::other("the interpreter that it names is missing") }
+            }
+            (ErrorKind::NotFound, _) => Error::NotFound(program),
+            _ => Error::NotExecutable { program, cause },
+        }
+    }
+
+    pub(crate) fn into_secrets(self) -> Secrets {
+        self.variables.into_iter().filter(|variable| variable.masked).map(|v| (v.name, v.value)).collect()
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Staged {
+    pub environment: Vec<(String, Zeroizing<Vec<u8>>)>,
+    pub files: Vec<PathBuf>,
+    /// Holds `files`, and removes them when dropped.
+    pub folder: Option<TempDir>,
+}
+
+impl Staged {
+    fn write(&mut self, name: &str, value: &[u8]) -> io::Result<Zeroizing<Vec<u8>>> {
+        let folder = self.folder.take().map_or_else(private_folder, Ok)?;
+        let path = self.folder.insert(folder).path().join(name);
+        let mut options = File::options();
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        options.write(true).create_new(true).open(&path)?.write_all(value)?;
+        self.files.push(path.clone());
+        Ok(Zeroizing::new(path.into_os_string().into_encoded_bytes()))
+    }
+}
+
+/// A new folder that only this user can enter, in memory where the system has such storage.
+fn private_folder() -> io::Result<TempDir> {
+    let mut builder = tempfile::Builder::new();
+    builder.prefix("hush-");
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    let places = std::env::var_os("XDG_RUNTIME_DIR").into_iter().chain(["/dev/shm".into()]).map(PathBuf::from);
+    let in_memory = places.filter(|place| os::is_in_memory(place)).find_map(|place| builder.tempdir_in(place).ok());
+    in_memory.map_or_else(|| builder.tempdir(), Ok)
+}

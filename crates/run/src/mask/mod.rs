@@ -1,0 +1,144 @@
+//! Replaces secrets in a stream with `[hush:NAME]`.
+//!
+//! The result does not depend on how the stream is cut into chunks. Bytes are held back only while
+//! they could be the beginning of a secret, and memory does not grow with the stream.
+
+mod filter;
+mod forms;
+mod layout;
+mod search;
+
+use std::sync::{Arc, OnceLock};
+
+use search::{Searcher, Text};
+use zeroize::Zeroizing;
+
+/// The longest beginning of a secret that is let through when the writer falls idle.
+const HARMLESS: usize = 3;
+
+/// The named values to mask. Clones share one index, which is built when the first output arrives.
+#[derive(Clone)]
+pub struct Secrets(Arc<(Vec<Named>, OnceLock<Searcher>)>);
+
+type Named = (String, Zeroizing<Vec<u8>>);
+
+impl FromIterator<Named> for Secrets {
+    fn from_iter<I: IntoIterator<Item = Named>>(values: I) -> Self {
+        Self(Arc::new((values.into_iter().collect(), OnceLock::new())))
+    }
+}
+
+impl Secrets {
+    fn searcher(&self) -> &Searcher {
+        let (values, searcher) = &*self.0;
+        searcher.get_or_init(|| Searcher::new(values.iter().map(|(_, value)| value.as_slice())))
+    }
+
+    fn name(&self, secret: usize) -> &str {
+        &self.0.0[secret].0
+    }
+}
+
+/// Masks one stream. Each method returns the bytes that may now be shown.
+pub struct Masker {
+    secrets: Secrets,
+    /// The end of the stream so far: some context, and all that is undecided.
+    window: Zeroizing<Vec<u8>>,
+    /// No unfinished secret starts before this position in the window.
+    searched: usize,
+    /// The window has been shown or masked up to here.
+    shown: usize,
+    /// The secret whose mask is the last thing shown.
+    open_mask: Option<usize>,
+    releasable: bool,
+    masks: usize,
+    output: Vec<u8>,
+}
+
+impl Masker {
+    pub fn new(secrets: Secrets) -> Self {
+        Self {
+            secrets,
+            window: Zeroizing::default(),
+            searched: 0,
+            shown: 0,
+            open_mask: None,
+            releasable: false,
+            masks: 0,
+            output: Vec::new(),
+        }
+    }
+
+    pub fn push(&mut self, chunk: &[u8]) -> &[u8] {
+        let spent = self.searched.saturating_sub(layout::CONTEXT);
+        self.window.drain(..spent);
+        self.searched -= spent;
+        self.shown -= spent;
+        if self.window.capacity() - self.window.len() < chunk.len() {
+            // Growing in place would leave the old bytes unwiped.
+            let mut larger = Vec::with_capacity((self.window.len() + chunk.len()).next_power_of_two());
+            larger.extend_from_slice(&self.window);
+            self.window = Zeroizing::new(larger);
+        }
+        self.window.extend_from_slice(chunk);
+        self.advance(false)
+    }
+
+    /// Whether [`Self::idle`] has something to show.
+    pub fn awaits_idle(&self) -> bool {
+        self.releasable && self.shown < self.window.len()
+    }
+
+    /// The writer has paused, perhaps at a prompt. If a secret does follow, the rest of it is masked.
+    pub fn idle(&mut self) -> &[u8] {
+        if self.awaits_idle() { self.show_until(self.window.len()) } else { &[] }
+    }
+
+    /// The stream has ended.
+    pub fn finish(&mut self) -> &[u8] {
+        self.advance(true)
+    }
+
+    /// How many masks have been shown.
+    pub fn masks(&self) -> usize {
+        self.masks
+    }
+
+    fn advance(&mut self, ended: bool) -> &[u8] {
+        if self.searched == self.window.len() {
+            return &[];
+        }
+        let found = self.secrets.searcher().search(&Text { bytes: &self.window, from: self.searched, ended });
+        self.searched = found.unfinished.map_or(self.window.len(), |tail| tail.start);
+        let (decided, waiting) =
+            found.matches.split_at(found.matches.partition_point(|m| m.span.start < self.searched));
+        self.releasable = waiting.is_empty() && found.unfinished.is_some_and(|t| t.length <= HARMLESS && !t.whole);
+        if decided.is_empty() {
+            return self.show_until(self.searched);
+        }
+        let mut output = std::mem::take(&mut self.output);
+        output.clear();
+        for found in decided {
+            if found.span.end <= self.shown {
+                continue;
+            }
+            output.extend_from_slice(self.show_until(found.span.start));
+            if found.span.start == self.shown || self.open_mask != Some(found.secret) {
+                output.extend_from_slice(format!("[hush:{}]", self.secrets.name(found.secret)).as_bytes());
+                self.masks += 1;
+            }
+            (self.shown, self.open_mask) = (found.span.end, Some(found.secret));
+        }
+        output.extend_from_slice(self.show_until(self.searched));
+        self.output = output;
+        &self.output
+    }
+
+    fn show_until(&mut self, end: usize) -> &[u8] {
+        if end <= self.shown {
+            return &[];
+        }
+        self.open_mask = None;
+        &self.window[std::mem::replace(&mut self.shown, end)..end]
+    }
+}

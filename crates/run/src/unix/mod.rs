@@ -1,0 +1,28 @@
+//! Commands on Unix.
+//!
+//! ```text
+//! user's terminal ── hush ── pseudo-terminal ── command      a session of its own,
+//! files and pipes ──  │   ── pipes ───────────────┤          led by the monitor
+//!                     └───── socket ─────────── monitor
+//! ```
+
+mod capture;
+mod console;
+mod keyboard;
+#[allow(unsafe_code)]
+mod monitor;
+mod outlet;
+#[allow(unsafe_code)]
+mod process;
+mod redirects;
+mod run;
+#[allow(unsafe_code)]
+mod signals;
+#[allow(unsafe_code)]
+mod sys;
+mod terminal;
+
+pub(crate) use capture::capture;
+pub use run::run;
+pub use signals::{Signals, exit_by_signal};
+pub use sys::{forbid_core_dumps, is_in_memory};

@@ -1,0 +1,175 @@
+//! The process between hush and the command.
+//!
+//! The command has a session and process group of its own, so that every signal reaches it once:
+//! through hush. The monitor leads that session, without which the system would ignore Ctrl-Z.
+//! It reports what becomes of the command on a socket. When that socket closes, because hush gave
+//! up or was killed, it ends the command's group. It removes the command's files either way.
+//!
+//! All of this runs after a `fork` in a process with threads, so it allocates nothing, takes no
+//! lock and cannot panic.
+
+use std::ffi::{CString, c_char, c_int};
+use std::{io, mem, ptr};
+
+use libc::{SIGCHLD, SIGCONT, SIGKILL, SIGTERM, pid_t};
+use zeroize::Zeroizing;
+
+use super::signals::set_handler;
+
+/// The monitor's socket, once it has closed everything else.
+const SOCKET: c_int = 0;
+
+/// How long a command has to end after SIGTERM.
+const GRACE: libc::timespec = libc::timespec { tv_sec: 1, tv_nsec: 0 };
+
+/// Everything that the monitor and the command need, prepared before the fork.
+pub struct Plan {
+    pub program: CString,
+    /// `sh`, then the command's name and arguments.
+    pub argv: Strings,
+    pub environment: Strings,
+    pub terminal: Option<c_int>,
+    pub socket: c_int,
+    /// Whether what is left of the command's group ends with the command.
+    pub sweep: bool,
+    /// The files, then their folder.
+    pub temporary: Vec<CString>,
+}
+
+/// A list of C strings as `execve` takes it, wiped when dropped.
+pub struct Strings {
+    pointers: Vec<*const c_char>,
+    _owner: Vec<Zeroizing<Vec<u8>>>,
+}
+
+// SAFETY: the pointers lead only into memory that the value owns and never changes.
+unsafe impl Send for Strings {}
+// SAFETY: as above.
+unsafe impl Sync for Strings {}
+
+impl Strings {
+    /// Each string is given in parts.
+    pub fn new<'a, const PARTS: usize>(strings: impl Iterator<Item = [&'a [u8]; PARTS]>) -> Self {
+        let owner: Vec<_> = strings.map(|parts| Zeroizing::new([&parts[..], &[b"\0"]].concat().concat())).collect();
+        Self {
+            pointers: owner.iter().map(|string| string.as_ptr().cast()).chain([ptr::null()]).collect(),
+            _owner: owner,
+        }
+    }
+}
+
+impl Plan {
+    /// Becomes the monitor, with the command as its child. Returns only to say why either could not start.
+    ///
+    /// # Safety
+    /// The caller is a freshly forked child, and the plan's descriptors are open in it.
+    pub unsafe fn carry_out(&mut self) -> io::Error {
+        // SAFETY: these calls are all safe after a fork, and are given only live, well-formed arguments.
+        unsafe {
+            if libc::setsid() < 0 || self.terminal.is_some_and(|fd| libc::ioctl(fd, libc::TIOCSCTTY as _, 0) < 0) {
+                return io::Error::last_os_error();
+            }
+            let (mut all, mut inherited) = (mem::zeroed(), mem::zeroed());
+            libc::sigfillset(&mut all);
+            libc::sigprocmask(libc::SIG_SETMASK, &all, &mut inherited);
+            set_handler(SIGCHLD, wake as extern "C" fn(c_int) as libc::sighandler_t);
+            match libc::fork() {
+                -1 => io::Error::last_os_error(),
+                0 => self.become_command(&inherited),
+                command => self.watch(command, all),
+            }
+        }
+    }
+
+    unsafe fn become_command(&mut self, mask: &libc::sigset_t) -> io::Error {
+        // SAFETY: as in `carry_out`; both lists end in a null pointer.
+        unsafe {
+            libc::setpgid(0, 0);
+            if let Some(terminal) = self.terminal {
+                libc::tcsetpgrp(terminal, libc::getpid());
+            }
+            report(self.socket, libc::getpid());
+            libc::sigprocmask(libc::SIG_SETMASK, mask, ptr::null_mut());
+            let (argv, environment) = (self.argv.pointers.as_mut_ptr(), self.environment.pointers.as_ptr());
+            libc::execve(self.program.as_ptr(), argv.add(1), environment);
+            if io::Error::last_os_error().raw_os_error() == Some(libc::ENOEXEC) {
+                // A script with no `#!` line, which shells run too.
+                *argv.add(1) = self.program.as_ptr();
+                libc::execve(c"/bin/sh".as_ptr(), argv, environment);
+            }
+            io::Error::last_os_error()
+        }
+    }
+
+    unsafe fn watch(&self, command: pid_t, mut blocked: libc::sigset_t) -> ! {
+        // SAFETY: as in `carry_out`. Nothing that owns the closed descriptors runs again in this process.
+        unsafe {
+            libc::setpgid(command, command);
+            libc::dup2(self.socket, SOCKET);
+            close_from(SOCKET + 1);
+            libc::sigdelset(&mut blocked, SIGCHLD);
+            let (mut status, mut abandoned) = (0, false);
+            loop {
+                match libc::waitpid(command, &mut status, libc::WNOHANG | libc::WUNTRACED) {
+                    0 if abandoned => {
+                        sleep_until_event(&blocked, None, Some(&GRACE));
+                        libc::kill(-command, SIGKILL);
+                    }
+                    0 => {
+                        abandoned = sleep_until_event(&blocked, Some(SOCKET), None);
+                        if abandoned {
+                            libc::kill(-command, SIGTERM);
+                            libc::kill(-command, SIGCONT);
+                        }
+                    }
+                    1.. if libc::WIFSTOPPED(status) => report(SOCKET, status),
+                    _ => break,
+                }
+            }
+            self.temporary
+                .iter()
+                .for_each(|path| _ = libc::unlink(path.as_ptr()) == 0 || libc::rmdir(path.as_ptr()) == 0);
+            if self.terminal.is_some() {
+                // Or the end of this session would hang up on what the command left running.
+                libc::tcsetpgrp(libc::open(c"/dev/tty".as_ptr(), libc::O_RDWR), libc::getpid());
+            }
+            report(SOCKET, status);
+            if (self.sweep || abandoned) && libc::kill(-command, 0) == 0 {
+                // hush closes the socket when it has the last of the output.
+                while !sleep_until_event(&blocked, Some(SOCKET), None) {}
+                libc::kill(-command, SIGKILL);
+            }
+            libc::_exit(0)
+        }
+    }
+}
+
+extern "C" fn wake(_: c_int) {}
+
+fn report(socket: c_int, number: c_int) {
+    // SAFETY: `write` reads the four bytes of `number`.
+    unsafe { libc::write(socket, (&raw const number).cast(), size_of::<c_int>()) };
+}
+
+/// Waits for SIGCHLD, for `socket` to close or for the time to pass. Returns whether it was the socket.
+fn sleep_until_event(blocked: &libc::sigset_t, socket: Option<c_int>, timeout: Option<&libc::timespec>) -> bool {
+    // SAFETY: zeroes are an empty set, `socket` is within its bounds, and the other pointers are live or null.
+    unsafe {
+        let mut readable = mem::zeroed();
+        socket.into_iter().for_each(|socket| libc::FD_SET(socket, &mut readable));
+        let timeout = timeout.map_or(ptr::null(), ptr::from_ref);
+        libc::pselect(SOCKET + 1, &mut readable, ptr::null_mut(), ptr::null_mut(), timeout, blocked) > 0
+    }
+}
+
+/// The monitor never calls `exec`, so it would otherwise keep every pipe of hush's from closing.
+unsafe fn close_from(first: c_int) {
+    // SAFETY: the caller uses none of these descriptors again.
+    unsafe {
+        #[cfg(target_os = "linux")]
+        if libc::syscall(libc::SYS_close_range, first, c_int::MAX, 0) == 0 {
+            return;
+        }
+        (first..libc::getdtablesize().min(1 << 16)).for_each(|fd| _ = libc::close(fd));
+    }
+}

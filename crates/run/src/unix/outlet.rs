@@ -1,0 +1,138 @@
+//! The reading end of one of the command's output streams, masked.
+
+use std::io::{self, Write};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
+
+use rustix::io::Errno;
+use zeroize::Zeroizing;
+
+use super::sys;
+use crate::{Masker, Secrets};
+
+/// After this much silence a command is taken to be waiting, perhaps at a prompt.
+const IDLE: Duration = Duration::from_millis(30);
+
+/// How long to wait, once the command has ended, for helpers such as `tee` to write their last.
+const LINGER: Duration = Duration::from_millis(250);
+
+/// The most that a stream can have had in it when the command ended: Linux's largest pipe.
+const BACKLOG: usize = 1024 * 1024;
+
+const CHUNK: usize = 64 * 1024;
+
+/// When the command ended, once it has. Its streams stay open if it left processes behind.
+pub type EndedAt = OnceLock<Instant>;
+
+pub struct Outlet {
+    source: OwnedFd,
+    masker: Masker,
+    /// Grows with the reads, so that a quiet command costs no memory to wipe.
+    buffer: Zeroizing<Vec<u8>>,
+    last_read: Instant,
+    read_since_end: usize,
+    open: bool,
+}
+
+/// A pipe for the command to write to: our end, and its end.
+pub fn pipe() -> io::Result<(OwnedFd, OwnedFd)> {
+    let (reader, writer) = io::pipe()?;
+    // With more room, the command and the masker wake each other less often.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::pipe::fcntl_setpipe_size(&reader, 4 * CHUNK);
+    Ok((reader.into(), writer.into()))
+}
+
+impl Outlet {
+    pub fn new(source: OwnedFd, secrets: Secrets) -> io::Result<Self> {
+        rustix::io::ioctl_fionbio(&source, true)?;
+        let (masker, buffer) = (Masker::new(secrets), Zeroizing::new(vec![0; CHUNK / 8]));
+        Ok(Self { source, masker, buffer, last_read: Instant::now(), read_since_end: 0, open: true })
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.open
+    }
+
+    pub fn masks(&self) -> usize {
+        self.masker.masks()
+    }
+
+    /// Takes what there is, without waiting. `None` means: wait for the descriptor, or for [`Self::patience`].
+    pub fn take(&mut self, ended: &EndedAt) -> Option<&[u8]> {
+        if !self.open {
+            return None;
+        }
+        // Looked at before the read, so that nothing written in between is lost.
+        let overdue = ended.get().is_some_and(|at| at.elapsed() >= LINGER);
+        match rustix::io::read(&self.source, &mut self.buffer[..]) {
+            Ok(length @ 1..) if !overdue || self.read_since_end < BACKLOG => {
+                self.last_read = Instant::now();
+                self.read_since_end += if ended.get().is_some() { length } else { 0 };
+                if length == self.buffer.len() && length < CHUNK {
+                    let full = std::mem::replace(&mut self.buffer, Zeroizing::new(vec![0; CHUNK]));
+                    return Some(self.masker.push(&full));
+                }
+                Some(self.masker.push(&self.buffer[..length]))
+            }
+            Err(Errno::INTR) => Some(&[]),
+            Err(Errno::AGAIN) if !overdue => {
+                (self.masker.awaits_idle() && self.last_read.elapsed() >= IDLE).then(|| self.masker.idle())
+            }
+            // A terminal ends with an error where a pipe ends with nothing.
+            _ => {
+                self.open = false;
+                Some(self.masker.finish())
+            }
+        }
+    }
+
+    /// How long until [`Self::take`] may have something although nothing was written.
+    pub fn patience(&self, ended: &EndedAt) -> Option<Duration> {
+        let idle = self.masker.awaits_idle().then(|| IDLE.saturating_sub(self.last_read.elapsed()));
+        idle.into_iter().chain(ended.get().map(|at| LINGER.saturating_sub(at.elapsed()))).min()
+    }
+
+    /// Copies the stream to its end, and returns the number of masks. `alarm` becomes readable once `ended` is set.
+    pub fn pump(mut self, sink: &mut impl Write, ended: &EndedAt, alarm: BorrowedFd) -> io::Result<usize> {
+        while self.open {
+            if let Some(bytes) = self.take(ended) {
+                match sink.write_all(bytes) {
+                    // Closing our end tells the command in turn, as the reader would have.
+                    Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => break,
+                    written => written?,
+                }
+            } else if ended.get().is_some() {
+                sys::wait(&[self.as_fd()], &[], self.patience(ended))?;
+            } else {
+                sys::wait(&[self.as_fd(), alarm], &[], self.patience(ended))?;
+            }
+        }
+        Ok(self.masks())
+    }
+}
+
+impl AsFd for Outlet {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.source.as_fd()
+    }
+}
+
+/// One of this process's own streams, unbuffered. Waits for room even if another process made it non-blocking.
+pub struct Sink(pub BorrowedFd<'static>);
+
+impl Write for Sink {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        loop {
+            match rustix::io::write(self.0, bytes) {
+                Err(Errno::AGAIN) => sys::wait(&[], &[self.0], None)?,
+                written => return Ok(written?),
+            }
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

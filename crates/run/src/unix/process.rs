@@ -1,0 +1,121 @@
+//! Starting the command under its monitor, and hearing what becomes of it.
+
+use std::collections::HashSet;
+use std::ffi::CString;
+use std::io::{self, ErrorKind, Read};
+use std::net::Shutdown;
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::Path;
+use std::process::{Child, Command, ExitStatus, Stdio};
+
+use rustix::process::Pid;
+use tempfile::TempDir;
+
+use super::monitor::{Plan, Strings};
+use crate::job::Staged;
+use crate::{Ending, Error, Job};
+
+pub struct Setup<'a> {
+    pub stdio: [Stdio; 3],
+    /// Becomes the command's controlling terminal.
+    pub terminal: Option<BorrowedFd<'a>>,
+    /// Whether what the command leaves running in its group ends with it.
+    pub sweep: bool,
+}
+
+pub enum Change {
+    Stopped,
+    Ended(Ending),
+}
+
+/// A running command. Dropping it ends the command's group, unless the command has ended by itself.
+pub struct Process {
+    /// Also the id of its group.
+    pub id: Pid,
+    monitor: Child,
+    socket: UnixStream,
+    _files: Option<TempDir>,
+}
+
+impl Process {
+    pub fn start(job: &Job, setup: Setup) -> Result<Self, Error> {
+        let staged = job.stage()?;
+        let (socket, monitors_socket) = UnixStream::pair()?;
+        let temporary = staged.files.iter().map(|file| &**file).chain(staged.folder.as_ref().map(TempDir::path));
+        let argv = job.argv.iter().map(|argument| [argument.as_bytes()]);
+        let mut plan = Plan {
+            program: c_path(&job.program)?,
+            argv: Strings::new([[&b"sh"[..]]].into_iter().chain(argv)),
+            environment: environment(&staged),
+            terminal: setup.terminal.map(|terminal| terminal.as_raw_fd()),
+            socket: monitors_socket.as_raw_fd(),
+            sweep: setup.sweep,
+            temporary: temporary.map(c_path).collect::<io::Result<_>>()?,
+        };
+        let [stdin, stdout, stderr] = setup.stdio;
+        // `Command` forks, sets up the streams and carries an error back. It would leave copies of the
+        // environment unwiped, so the plan calls `execve` itself. The arguments are given to be checked.
+        let mut command = Command::new(&job.program);
+        command.args(&job.argv).current_dir(&job.dir).stdin(stdin).stdout(stdout).stderr(stderr);
+        // SAFETY: `pre_exec` calls this in a fresh fork, while the socket and terminal are still borrowed here.
+        let monitor = unsafe { command.pre_exec(move || Err(plan.carry_out())) }.spawn().map_err(|e| job.explain(e))?;
+        drop((command, monitors_socket));
+        let id = Pid::from_raw(read_number(&socket)?).ok_or_else(lost)?;
+        socket.set_nonblocking(true)?;
+        Ok(Self { id, monitor, socket, _files: staged.folder })
+    }
+
+    /// What has happened since the last call. The descriptor is readable when something has.
+    pub fn change(&self) -> io::Result<Option<Change>> {
+        let status = match read_number(&self.socket) {
+            Ok(status) => ExitStatus::from_raw(status),
+            Err(cause) if cause.kind() == ErrorKind::WouldBlock => return Ok(None),
+            Err(_) => return Err(lost()),
+        };
+        let ending = status.code().map(Ending::Exited).or(status.signal().map(Ending::Signalled));
+        Ok(Some(ending.map_or(Change::Stopped, Change::Ended)))
+    }
+
+    /// Has the monitor end the command's group: SIGTERM, and a second later SIGKILL.
+    pub fn abandon(&self) {
+        _ = self.socket.shutdown(Shutdown::Write);
+    }
+}
+
+impl AsFd for Process {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.socket.as_fd()
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.abandon();
+        _ = self.monitor.wait();
+    }
+}
+
+fn environment(staged: &Staged) -> Strings {
+    let added = staged.environment.iter().map(|(name, value)| (name.as_bytes(), value.as_slice()));
+    let replaced: HashSet<_> = added.clone().map(|(name, _)| name).collect();
+    let inherited: Vec<_> = std::env::vars_os().filter(|(name, _)| !replaced.contains(name.as_bytes())).collect();
+    let inherited = inherited.iter().map(|(name, value)| (name.as_bytes(), value.as_bytes()));
+    Strings::new(inherited.chain(added).map(|(name, value)| [name, b"=", value]))
+}
+
+fn c_path(path: &Path) -> io::Result<CString> {
+    Ok(CString::new(path.as_os_str().as_bytes())?)
+}
+
+fn read_number(mut socket: &UnixStream) -> io::Result<i32> {
+    let mut bytes = [0; 4];
+    socket.read_exact(&mut bytes)?;
+    Ok(i32::from_ne_bytes(bytes))
+}
+
+fn lost() -> io::Error {
+    io::Error::other("the hush process that watched over it was killed")
+}

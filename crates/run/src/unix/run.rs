@@ -1,0 +1,142 @@
+//! Standing in for the command: its streams, its signals and its place in job control.
+
+use std::io;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::process::Stdio;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use rustix::process::{Signal, kill_process, kill_process_group};
+use rustix::stdio::{stderr, stdin, stdout};
+
+use super::console::{self, Console};
+use super::keyboard::Keyboard;
+use super::outlet::{EndedAt, Outlet};
+use super::process::{Change, Process, Setup};
+use super::redirects::Redirects;
+use super::signals::{self, Caught, Signals};
+use super::sys;
+use super::terminal::{self, Terminal};
+use crate::{Ending, Error, Job, Outcome, Secrets};
+
+/// How long a stalled reader can keep hush alive after a signal to hush has killed the command.
+const LAST_CALL: Duration = Duration::from_secs(2);
+
+pub fn run(job: Job, signals: Signals) -> Result<Outcome, Error> {
+    let caught = signals.catch()?;
+    let pty = Terminal::find().map(Pty::new).transpose()?;
+    let mut redirects = Redirects::default();
+    let on_terminal = |stream| pty.as_ref().filter(|pty| pty.terminal.serves(stream)).map(|pty| pty.slave.try_clone());
+    let mut output = |stream| on_terminal(stream).unwrap_or_else(|| redirects.to(stream)).map(Stdio::from);
+    let input = on_terminal(stdin()).transpose()?.map_or_else(Stdio::inherit, Stdio::from);
+    let stdio = [input, output(stdout())?, output(stderr())?];
+    let process =
+        Process::start(&job, Setup { stdio, terminal: pty.as_ref().map(|pty| pty.slave.as_fd()), sweep: false })?;
+
+    let (secrets, ended) = (job.into_secrets(), Arc::new(EndedAt::new()));
+    let pumps = redirects.start(&secrets, &ended)?;
+    let console = pty.map(|pty| pty.into_console(secrets)).transpose()?;
+    let mut proxy = Proxy { process, console, relayed: Vec::new() };
+    let ending = proxy.supervise(&caught, &ended)?;
+    ended.get_or_init(Instant::now);
+
+    let Proxy { process, mut console, relayed } = proxy;
+    let by_key = console.as_mut().is_some_and(Console::close_keyboard);
+    // With the terminal restored and the files gone, a signal may end hush itself.
+    drop((process, caught));
+    let killed = relayed.iter().any(|signal| ending == Ending::Signalled(signal.as_raw()));
+    let patience = if killed { LAST_CALL } else { Duration::MAX };
+    let draining = Instant::now();
+    while let Some(console) = console.as_mut().filter(|console| console.has_more() && draining.elapsed() < patience) {
+        console.turn(&ended, &[])?;
+    }
+    Ok(Outcome {
+        ending,
+        masked_in_redirected: pumps.finish(patience).map_err(Error::Output)?,
+        interrupted_alone: by_key && !killed && matches!(ending, Ending::Signalled(libc::SIGINT | libc::SIGQUIT)),
+    })
+}
+
+/// A terminal for the command, like the user's.
+struct Pty {
+    terminal: Terminal,
+    master: OwnedFd,
+    slave: OwnedFd,
+    keyboard: Keyboard,
+}
+
+impl Pty {
+    fn new(terminal: Terminal) -> io::Result<Self> {
+        let (master, slave) = terminal::open_pair()?;
+        console::copy_size(&terminal, &slave);
+        let alone = terminal.serves(stdin()) && terminal.serves(stdout());
+        let keyboard = Keyboard::new(&terminal, slave.try_clone()?, alone);
+        Ok(Self { terminal, master, slave, keyboard })
+    }
+
+    fn into_console(self, secrets: Secrets) -> io::Result<Console> {
+        Ok(Console::new(self.terminal, Outlet::new(self.master, secrets)?, self.keyboard))
+    }
+}
+
+struct Proxy {
+    process: Process,
+    console: Option<Console>,
+    /// The kinds of signal passed on so far.
+    relayed: Vec<Signal>,
+}
+
+impl Proxy {
+    fn supervise(&mut self, caught: &Caught, ended: &EndedAt) -> io::Result<Ending> {
+        loop {
+            let events: [BorrowedFd; 2] = [caught.as_fd(), self.process.as_fd()];
+            match &mut self.console {
+                Some(console) => console.turn(ended, &events)?,
+                None => sys::wait(&events, &[], None)?,
+            }
+            while let Some(signal) = caught.next() {
+                self.relay(signal);
+            }
+            match self.process.change()? {
+                Some(Change::Ended(ending)) => return Ok(ending),
+                Some(Change::Stopped) => self.stop_too(ended)?,
+                None => {}
+            }
+        }
+    }
+
+    fn relay(&mut self, signal: Signal) {
+        let command = self.process.id;
+        _ = match (signal, &mut self.console) {
+            (Signal::WINCH, Some(console)) => return console.resize(),
+            (Signal::INT | Signal::QUIT | Signal::TSTP, Some(console)) => {
+                console.discard_keys();
+                kill_process_group(console.foreground().unwrap_or(command), signal)
+            }
+            // These tell a server to reload or reopen its logs, and would kill its workers.
+            (Signal::USR1 | Signal::USR2 | Signal::ALARM, _) | (Signal::HUP | Signal::WINCH, None) => {
+                kill_process(command, signal)
+            }
+            _ => kill_process_group(command, signal),
+        };
+        if !self.relayed.contains(&signal) {
+            self.relayed.push(signal);
+        }
+    }
+
+    /// Stops this job as the command has stopped, and continues the command when the job is continued.
+    fn stop_too(&mut self, ended: &EndedAt) -> io::Result<()> {
+        let was_relayed = self.relayed.extract_if(.., |signal| *signal == Signal::TSTP).count() > 0;
+        match &mut self.console {
+            Some(console) => console.pause(ended)?,
+            // Whoever stopped it directly will continue it directly.
+            None if !was_relayed => return Ok(()),
+            None => {}
+        }
+        // A stop that began on the command's terminal has yet to reach the rest of the job.
+        signals::suffer(libc::SIGTSTP, !was_relayed);
+        self.console.iter().for_each(Console::resize);
+        _ = kill_process_group(self.process.id, Signal::CONT);
+        Ok(())
+    }
+}

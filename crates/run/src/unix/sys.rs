@@ -1,0 +1,61 @@
+//! Small bindings to the system.
+
+use std::io;
+use std::os::fd::{AsRawFd, BorrowedFd};
+use std::path::Path;
+use std::time::Duration;
+
+use rustix::event::{self, FdSetElement, Timespec};
+use rustix::io::Errno;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+
+/// Keeps this process's memory out of core dumps and, on Linux, from the user's other processes.
+/// Commands inherit the limit on dumps, since they hold the secrets too; they may raise it again.
+pub fn forbid_core_dumps() {
+    _ = setrlimit(Resource::Core, Rlimit { current: Some(0), ..getrlimit(Resource::Core) });
+    // The limit alone does not stop a dump that is piped to a crash reporter.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::set_dumpable_behavior(rustix::process::DumpableBehavior::NotDumpable);
+}
+
+#[cfg(target_os = "linux")]
+pub fn is_in_memory(folder: &Path) -> bool {
+    const TMPFS_MAGIC: rustix::fs::FsWord = 0x0102_1994;
+    rustix::fs::statfs(folder).is_ok_and(|filesystem| filesystem.f_type == TMPFS_MAGIC)
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn is_in_memory(_: &Path) -> bool {
+    false
+}
+
+pub fn is_readable(fd: BorrowedFd) -> bool {
+    select(&[fd], &[], Some(Duration::ZERO)) == Ok(1)
+}
+
+/// Waits until one of the descriptors is ready, a signal arrives or the time is up.
+pub fn wait(readable: &[BorrowedFd], writable: &[BorrowedFd], timeout: Option<Duration>) -> io::Result<()> {
+    match select(readable, writable, timeout) {
+        Ok(_) | Err(Errno::INTR) => Ok(()),
+        Err(cause) => Err(cause.into()),
+    }
+}
+
+/// Not `poll`, which on macOS does not work with terminals.
+fn select(readable: &[BorrowedFd], writable: &[BorrowedFd], timeout: Option<Duration>) -> Result<i32, Errno> {
+    let bound = readable.iter().chain(writable).map(|fd| fd.as_raw_fd() + 1).max().unwrap_or(0);
+    let [mut reads, mut writes] = [readable, writable].map(|fds| {
+        let mut set = vec![FdSetElement::default(); event::fd_set_num_elements(fds.len(), bound)];
+        fds.iter().for_each(|fd| event::fd_set_insert(&mut set, fd.as_raw_fd()));
+        set
+    });
+    let timeout = timeout.and_then(|timeout| Timespec::try_from(timeout).ok());
+    // SAFETY: the sets are large enough for `bound`, and hold only descriptors that are borrowed, so open.
+    unsafe { event::select(bound, Some(&mut reads), Some(&mut writes), None, timeout.as_ref()) }
+}
+
+/// Adds a byte to a terminal's input, as if typed. Many systems forbid that.
+pub fn retype(terminal: BorrowedFd, byte: u8) -> bool {
+    // SAFETY: TIOCSTI reads one byte through the pointer.
+    unsafe { libc::ioctl(terminal.as_raw_fd(), libc::TIOCSTI as _, &byte) == 0 }
+}

@@ -1,0 +1,136 @@
+//! Commands on Windows: output goes through pipes, and the console delivers Ctrl-C by itself.
+
+use std::io::{self, Read, Write};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use zeroize::Zeroizing;
+
+use crate::capture::Excerpt;
+use crate::{Ending, Error, Job, Masker, Outcome, Stop};
+
+/// How long to wait, once the command has ended, for processes that it left behind to stop writing.
+const LINGER: Duration = Duration::from_millis(250);
+
+/// Reads queued for the masker.
+const QUEUE: usize = 4;
+
+#[derive(Clone, Copy)]
+pub struct Signals;
+
+impl Signals {
+    pub fn inherited() -> Self {
+        Self
+    }
+}
+
+/// Windows writes no dump unless an administrator has asked for them.
+pub fn forbid_core_dumps() {}
+
+pub fn exit_by_signal(signal: i32, _with_group: bool) -> ! {
+    std::process::exit(128 + signal)
+}
+
+pub fn is_in_memory(_: &Path) -> bool {
+    false
+}
+
+pub fn run(job: Job, _: Signals) -> Result<Outcome, Error> {
+    let redirected = [!io::IsTerminal::is_terminal(&io::stdout()), !io::IsTerminal::is_terminal(&io::stderr())];
+    let (ending, masks) = supervise(job, Stdio::inherit(), [&mut io::stdout(), &mut io::stderr()], || false)?;
+    let masked_in_redirected =
+        masks.into_iter().zip(redirected).filter_map(|(masks, counts)| counts.then_some(masks)).sum();
+    Ok(Outcome { ending, masked_in_redirected, interrupted_alone: false })
+}
+
+pub fn capture(job: Job, timeout: Duration, stop: &Stop, sinks: [&mut Excerpt; 2]) -> Result<(Ending, usize), Error> {
+    let (started, [stdout, stderr]) = (Instant::now(), sinks);
+    let is_over = || stop.requested() || started.elapsed() >= timeout;
+    let (ending, masks) = supervise(job, Stdio::null(), [stdout, stderr], is_over)?;
+    Ok((ending, masks.iter().sum()))
+}
+
+fn supervise(
+    job: Job,
+    stdin: Stdio,
+    mut sinks: [&mut dyn Write; 2],
+    is_over: impl Fn() -> bool,
+) -> Result<(Ending, [usize; 2]), Error> {
+    let staged = job.stage()?;
+    let mut command = Command::new(&job.program);
+    command
+        .args(job.argv.iter().skip(1))
+        .current_dir(&job.dir)
+        .stdin(stdin)
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
+    for (name, value) in &staged.environment {
+        command.env(name, str::from_utf8(value).map_err(|_| Error::NotText(name.clone()))?);
+    }
+    let mut tree = Tree(command.spawn().map_err(|cause| job.explain(cause))?);
+    let (sender, chunks) = mpsc::sync_channel(QUEUE);
+    tree.0.stdout.take().into_iter().for_each(|pipe| forward(0, pipe, sender.clone()));
+    tree.0.stderr.take().into_iter().for_each(|pipe| forward(1, pipe, sender.clone()));
+    drop(sender);
+    let secrets = job.into_secrets();
+    let mut maskers = [Masker::new(secrets.clone()), Masker::new(secrets)];
+    let mut show = |stream: usize, bytes: &[u8]| {
+        sinks[stream].write_all(bytes).and_then(|()| sinks[stream].flush()).map_err(Error::Output)
+    };
+    // Time spent on a slow reader is not counted, so that it loses nothing.
+    let (mut ending, mut lingered) = (None, Duration::ZERO);
+    let ending = loop {
+        let waiting = Instant::now();
+        let chunk = chunks.recv_timeout(Stop::INTERVAL);
+        lingered += if ending.is_some() { waiting.elapsed() } else { Duration::ZERO };
+        match (chunk, ending) {
+            (Ok((stream, chunk)), _) => show(stream, maskers[stream].push(&chunk))?,
+            (Err(RecvTimeoutError::Timeout), _) => {
+                (0..2).try_for_each(|stream| show(stream, maskers[stream].idle()))?
+            }
+            (Err(RecvTimeoutError::Disconnected), Some(ending)) => break ending,
+            (Err(RecvTimeoutError::Disconnected), None) => thread::sleep(Duration::from_millis(5)),
+        }
+        match ending {
+            Some(ending) if lingered >= LINGER => break ending,
+            Some(_) => {}
+            None if is_over() => ending = Some(tree.end()),
+            None => ending = tree.0.try_wait()?.map(|status| Ending::Exited(status.code().unwrap_or(1))),
+        }
+    };
+    (0..2).try_for_each(|stream| show(stream, maskers[stream].finish()))?;
+    Ok((ending, maskers.map(|masker| masker.masks())))
+}
+
+fn forward(stream: usize, mut pipe: impl Read + Send + 'static, chunks: mpsc::SyncSender<(usize, Zeroizing<Vec<u8>>)>) {
+    thread::spawn(move || {
+        let mut buffer = Zeroizing::new(vec![0; 64 * 1024]);
+        while let Ok(length @ 1..) = pipe.read(&mut buffer) {
+            if chunks.send((stream, Zeroizing::new(buffer[..length].to_vec()))).is_err() {
+                return;
+            }
+        }
+    });
+}
+
+/// A command and its descendants, ended when dropped if the command still runs.
+struct Tree(Child);
+
+impl Tree {
+    fn end(&mut self) -> Ending {
+        if let Ok(None) = self.0.try_wait() {
+            _ = Command::new("taskkill").args(["/T", "/F", "/PID", &self.0.id().to_string()]).output();
+            _ = self.0.kill();
+        }
+        Ending::TimedOut
+    }
+}
+
+impl Drop for Tree {
+    fn drop(&mut self) {
+        self.end();
+    }
+}

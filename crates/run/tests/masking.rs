@@ -1,0 +1,206 @@
+//! What is masked, what is not, and when output is held back.
+
+use base64::prelude::*;
+use hush_run::Masker;
+use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use zeroize::Zeroizing;
+
+/// Masks `values`, which are named A, B and so on.
+fn masker(values: &[impl AsRef<[u8]>]) -> Masker {
+    let named = ('A'..).zip(values).map(|(name, value)| (name.to_string(), Zeroizing::new(value.as_ref().to_vec())));
+    Masker::new(named.collect())
+}
+
+fn in_chunks(values: &[impl AsRef<[u8]>], mut text: &[u8], sizes: &[usize], pauses: bool) -> Vec<u8> {
+    let (mut masker, mut shown) = (masker(values), Vec::new());
+    for &size in sizes.iter().cycle() {
+        let Some(chunk) = text.split_off(..size.min(text.len())).filter(|chunk| !chunk.is_empty()) else { break };
+        shown.extend(masker.push(chunk));
+        if pauses {
+            shown.extend(masker.idle());
+        }
+    }
+    shown.extend(masker.finish());
+    shown
+}
+
+/// The masked text, which must be the same whole and byte by byte.
+#[track_caller]
+fn mask(values: &[&str], text: &str) -> String {
+    let [whole, bytewise] =
+        [usize::MAX, 1].map(|size| String::from_utf8(in_chunks(values, text.as_bytes(), &[size], false)).unwrap());
+    assert_eq!(whole, bytewise);
+    whole
+}
+
+fn contains(text: &[u8], part: &[u8]) -> bool {
+    memchr::memmem::find(text, part).is_some()
+}
+
+fn wrapped(text: &str, width: usize, line_end: &str) -> String {
+    text.as_bytes().chunks(width).map(|line| str::from_utf8(line).unwrap()).collect::<Vec<_>>().join(line_end)
+}
+
+#[test]
+fn escaped_forms_are_masked_as_each_language_writes_them() {
+    let value = "p@ss w/ö\"rd<&>+~*😀";
+    for form in [
+        "p%40ss%20w%2F%C3%B6%22rd%3C%26%3E%2B~*%F0%9F%98%80",
+        "p%40ss%20w/%C3%B6%22rd%3C%26%3E%2B~%2A%F0%9F%98%80",
+        "p%40ss+w%2F%C3%B6%22rd%3C%26%3E%2B~%2A%F0%9F%98%80",
+        "p%40ss+w%2F%C3%B6%22rd%3C%26%3E%2B%7E*%F0%9F%98%80",
+        "p@ss%20w/%C3%B6%22rd%3C&%3E+~*%F0%9F%98%80",
+        r#"p@ss w/ö\"rd<&>+~*😀"#,
+        r#"p@ss w/\u00f6\"rd<&>+~*\ud83d\ude00"#,
+        r#"p@ss w\/\u00f6\"rd<&>+~*\ud83d\ude00"#,
+        r#"p@ss w/ö\"rd\u003c\u0026\u003e+~*😀"#,
+        &hex::encode(value),
+        &hex::encode_upper(value),
+        &BASE64_STANDARD.encode(value),
+        &BASE64_URL_SAFE.encode(value),
+    ] {
+        assert_eq!(mask(&[value], &format!("x{form}y")), "x[hush:A]y", "{form}");
+    }
+}
+
+#[test]
+fn a_short_value_is_masked_only_as_a_whole_word() {
+    assert_eq!(mask(&["app"], "application myapp app_1 happy"), "application myapp app_1 happy");
+    assert_eq!(mask(&["app"], "app user=app, YXBw app"), "[hush:A] user=[hush:A], [hush:A] [hush:A]");
+    assert_eq!(
+        mask(&["app"], "\x1b[1;31mapp\x1b[0m \\napp %20app"),
+        "\x1b[1;31m[hush:A]\x1b[0m \\n[hush:A] %20[hush:A]"
+    );
+    assert_eq!(mask(&["7"], "37 7 77"), "37 [hush:A] 77");
+}
+
+#[test]
+fn empty_values_and_line_ends_change_nothing_else() {
+    assert_eq!(mask(&["", "\n", "plumfern-7391\n"], "a\n\nplumfern-7391\nb\n"), "a\n\n[hush:C]\nb\n");
+}
+
+#[test]
+fn a_value_of_several_lines_is_masked_whole_and_by_line() {
+    let key = "{\n  \"key\": \"plumfern\",\n  \"a\": 1\n        }";
+    assert_eq!(mask(&[key], &format!("<{key}>")), "<[hush:A]>");
+    assert_eq!(mask(&[key], &format!("<{}>", key.replace('\n', "\r\n"))), "<[hush:A]>");
+    assert_eq!(mask(&[key], "2: \"key\": \"plumfern\",\n        }\n"), "2: [hush:A]\n        }\n");
+}
+
+#[test]
+fn the_password_in_a_url_is_masked_by_itself() {
+    assert_eq!(mask(&["postgres://app:p%40ss-word@db/x"], "app p%40ss-word p@ss-word db"), "app [hush:A] [hush:A] db");
+    assert_eq!(mask(&["redis://:a/b#c@d-9@cache:6379"], "a/b#c@d-9 6379"), "[hush:A] 6379");
+    assert_eq!(mask(&["jdbc:mysql://db/x?user=u&password=plumfern&a=b"], "plumfern"), "[hush:A]");
+    assert_eq!(mask(&["https://example.com:8443/x"], "port 8443"), "port 8443");
+}
+
+#[test]
+fn overlapping_and_repeated_secrets_are_all_covered() {
+    assert_eq!(mask(&["plumfern-73", "fern-7391-oak"], "<plumfern-7391-oak>"), "<[hush:A][hush:B]>");
+    assert_eq!(mask(&["plumfern", "plumfern-7391"], "plumfern-7391 plumfern-7"), "[hush:B] [hush:A]-7");
+    assert_eq!(mask(&["abababab"], "<abababababab>"), "<[hush:A]>");
+    assert_eq!(mask(&["plumfern"], "plumfernplumfern"), "[hush:A][hush:A]");
+}
+
+#[test]
+fn a_pause_releases_three_bytes_at_most_and_matching_goes_on() {
+    let mut masker = masker(&["plumfern-7391", "ab"]);
+    assert_eq!(masker.push(b"Continue? "), b"Continue? ");
+    assert_eq!(masker.push(b"plumf"), b"");
+    assert_eq!(masker.idle(), b"");
+    assert_eq!(masker.push(b"ern-7391 plu"), b"[hush:A] ");
+    assert_eq!(masker.idle(), b"plu");
+    assert_eq!(masker.push(b"mfern-7391 ab"), b"[hush:A] ");
+    assert_eq!(masker.idle(), b"");
+    assert_eq!(masker.finish(), b"[hush:B]");
+    assert_eq!(masker.masks(), 3);
+}
+
+#[test]
+fn a_large_value_is_one_mask_and_is_not_held_whole() {
+    let value: String = (0..20_000u32).map(|n| format!("{:x}", n.wrapping_mul(2_654_435_761))).collect();
+    for form in [value.clone(), wrapped(&BASE64_STANDARD.encode(&value), 76, "\n")] {
+        assert_eq!(in_chunks(&[&value], format!("<{form}>").as_bytes(), &[4096], false), b"<[hush:A]>");
+    }
+    assert_eq!(masker(&[&value]).push(&value.as_bytes()[..4096]), b"[hush:A]");
+}
+
+fn secret() -> impl Strategy<Value = Vec<u8>> {
+    prop_oneof![vec(any::<u8>(), 8..40), "[ -~]{8,40}".prop_map(Vec::from), "[xy \n]{8,20}".prop_map(Vec::from)]
+}
+
+/// Forms written by other code than the masker's.
+fn forms(secret: &[u8]) -> Vec<Vec<u8>> {
+    const UNRESERVED: &percent_encoding::AsciiSet =
+        &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+    let mut forms =
+        vec![hex::encode(secret), BASE64_STANDARD.encode(secret), percent_encode(secret, UNRESERVED).to_string()];
+    let json = str::from_utf8(secret).map(|text| serde_json::to_string(text).unwrap());
+    forms.extend(json.map(|json| json[1..json.len() - 1].to_owned()));
+    forms.into_iter().map(Vec::from).chain([secret.to_vec()]).collect()
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn no_form_survives_any_text_or_chunking(
+        secrets in vec(secret(), 1..4),
+        parts in vec((vec(any::<u8>(), 0..90), any::<prop::sample::Index>()), 1..6),
+        sizes in vec(1..200usize, 1..6),
+    ) {
+        let forms: Vec<_> = secrets.iter().flat_map(|secret| forms(secret)).collect();
+        let text: Vec<u8> = parts.iter().flat_map(|(noise, form)| [&noise[..], form.get(&forms).as_slice()].concat()).collect();
+        let whole = in_chunks(&secrets, &text, &[usize::MAX], false);
+        prop_assert_eq!(&in_chunks(&secrets, &text, &sizes, false), &whole);
+        for shown in [whole, in_chunks(&secrets, &text, &sizes, true)] {
+            prop_assert!(!forms.iter().any(|form| contains(&shown, form)));
+        }
+    }
+
+    #[test]
+    fn text_without_a_secret_passes_byte_for_byte(
+        secrets in vec("[a-z]{8,30}", 1..4),
+        parts in vec((vec(any::<u8>(), 0..90), 0..8usize), 0..8),
+        sizes in vec(1..200usize, 1..6),
+        pauses: bool,
+    ) {
+        let near_misses = parts.iter().map(|(noise, length)| [noise, &secrets[0].as_bytes()[..*length], b"!"].concat());
+        let text: Vec<u8> = near_misses.flatten().collect();
+        prop_assert_eq!(in_chunks(&secrets, &text, &sizes, pauses), text);
+    }
+
+    #[test]
+    fn exactly_the_bytes_of_overlapping_secrets_are_covered(
+        secrets in vec("[xy]{8,11}", 1..5),
+        text in "[xy]{0,400}",
+        sizes in vec(1..200usize, 1..6),
+    ) {
+        let covered = |at: usize| secrets.iter().any(|secret| {
+            (at.saturating_sub(secret.len() - 1)..=at).any(|start| text[start..].starts_with(secret))
+        });
+        let expected: Vec<u8> = text.bytes().enumerate().filter(|&(at, _)| !covered(at)).map(|(_, byte)| byte).collect();
+        let mut shown = in_chunks(&secrets, text.as_bytes(), &sizes, false);
+        shown.retain(|byte| b"xy".contains(byte));
+        prop_assert_eq!(shown, expected);
+    }
+
+    #[test]
+    fn base64_is_masked_at_any_alignment_and_wrapping(
+        secret in "[!-~]{8,90}",
+        before in 0..130usize,
+        width in prop::sample::select(&[16, 60, 64, 76, usize::MAX][..]),
+        line_end in prop::sample::select(&["\n", "\r\n", "\n    "][..]),
+        sizes in vec(1..200usize, 1..6),
+    ) {
+        // Zero bytes encode as `A`, so anything else that is left comes from the secret.
+        let encoded = BASE64_STANDARD_NO_PAD.encode([&vec![0; before], secret.as_bytes(), &[0; 60]].concat());
+        let shown = in_chunks(&[secret], wrapped(&encoded, width, line_end).as_bytes(), &sizes, false);
+        let left = String::from_utf8(shown).unwrap().replace("[hush:A]", "").replace(['A', '\r', '\n', ' '], "");
+        prop_assert!(left.len() <= 2, "{left}");
+    }
+}
