@@ -1,0 +1,193 @@
+//! Named values as text: `.env` files and flat JSON objects.
+//!
+//! Problems and warnings point at lines and never quote them.
+
+mod dotenv;
+mod json;
+mod write;
+
+use std::collections::HashMap;
+use std::fmt;
+
+use zeroize::Zeroizing;
+
+use crate::value::is_setting;
+use crate::{MAX_VALUE, Secret, SecretName};
+
+pub use write::{Format, write};
+
+/// The largest file, in bytes, and the most that its values may grow to through `${NAME}`.
+pub const MAX_FILE: usize = 64 << 20;
+pub const MAX_SECRETS: usize = 100_000;
+
+pub struct Parsed {
+    /// In the file's order. Settings such as `DEBUG=1` are marked plain.
+    pub secrets: Vec<Secret>,
+    pub warnings: Vec<Warning>,
+}
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ParseError {
+    #[error("it is larger than {} MiB", MAX_FILE >> 20)]
+    TooLarge,
+    #[error("line {0}: {1}")]
+    Line(usize, Problem),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+pub enum Problem {
+    #[error("this is not UTF-8 text; save the file as UTF-8")]
+    NotText,
+    #[error("expected NAME=value, found no =; put a value that spans lines in quotes, or start a comment with #")]
+    NoEquals,
+    #[error("expected NAME=value, found a colon; write = in its place")]
+    Colon,
+    #[error("this looks like the end of a value that was wrapped; join it to the line above, or quote its value")]
+    Wrapped,
+    #[error("{}", crate::Error::BadSecretName)]
+    BadName,
+    #[error("this name differs only in case from the one on line {0}; keep one, or move one to another set")]
+    CaseClash(usize),
+    #[error("a back-quoted value is ambiguous; use single or double quotes")]
+    BackQuoted,
+    #[error("a PEM block that spans lines must be wrapped in double quotes")]
+    UnquotedPem,
+    #[error("the quote opened here is never closed")]
+    Unclosed,
+    #[error(
+        "there is text after the closing quote; close the quote opened here, or use the other kind around the value"
+    )]
+    AfterQuote,
+    #[error("a backslash in double quotes could be an escape or part of a path; use single quotes")]
+    AmbiguousEscape,
+    #[error("this is not valid JSON")]
+    BadJson,
+    #[error("expected one JSON object whose values are strings, numbers or booleans")]
+    NotFlat,
+    #[error("a value is limited to {} MiB, and all of them to {} MiB", MAX_VALUE >> 20, MAX_FILE >> 20)]
+    TooLarge,
+    #[error("a file is limited to {MAX_SECRETS} names")]
+    TooMany,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Warning {
+    FilledIn { line: usize, name: SecretName, from: usize },
+    KeptLiterally { line: usize },
+    Replaces { line: usize, earlier: usize },
+    CurlyQuotes { line: usize },
+    SwallowedName { line: usize },
+    NotForShells { lines: Vec<usize> },
+}
+
+/// Reads a `.env` file or, if it starts as one, a JSON object.
+pub fn parse(bytes: &[u8]) -> Result<Parsed, ParseError> {
+    if bytes.len() > MAX_FILE {
+        return Err(ParseError::TooLarge);
+    }
+    let text = decode(bytes)?;
+    let mut values = Values::default();
+    match text.trim_start().chars().next() {
+        Some('{') => json::read(&text, &mut values)?,
+        Some('[') if json::is_valid(&text) => return Err(ParseError::Line(1, Problem::NotFlat)),
+        _ => dotenv::read(&text, &mut values)?,
+    }
+    Ok(values.finish())
+}
+
+/// The text without a byte order mark, and with LF for each line end.
+fn decode(bytes: &[u8]) -> Result<Zeroizing<String>, ParseError> {
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
+    let text = Zeroizing::new(text.into_owned());
+    if let Some(at) = text.find(|character| character == '\0' || (malformed && character == '\u{fffd}')) {
+        return Err(ParseError::Line(1 + line_ends(&text[..at]), Problem::NotText));
+    }
+    let line_end = if text.contains('\n') { "\r\n" } else { "\r" };
+    Ok(Zeroizing::new(text.split(line_end).collect::<Vec<_>>().join("\n")))
+}
+
+fn line_ends(text: &str) -> usize {
+    text.bytes().filter(|&byte| byte == b'\n').count()
+}
+
+/// What a file has defined so far.
+#[derive(Default)]
+struct Values {
+    defined: Vec<Defined>,
+    by_lowercase_name: HashMap<String, usize>,
+    total_size: usize,
+    warnings: Vec<Warning>,
+}
+
+struct Defined {
+    name: SecretName,
+    value: Zeroizing<String>,
+    line: usize,
+}
+
+impl Values {
+    fn get(&self, name: &str) -> Option<&Defined> {
+        let index = self.by_lowercase_name.get(&name.to_ascii_lowercase())?;
+        Some(&self.defined[*index]).filter(|defined| defined.name.as_str() == name)
+    }
+
+    /// Joins `parts` into one buffer of the right size, if the limits allow it.
+    fn join(&self, parts: &[&str]) -> Result<Zeroizing<String>, Problem> {
+        let size = parts.iter().fold(0_usize, |size, part| size.saturating_add(part.len()));
+        if size > MAX_VALUE || self.total_size + size > MAX_FILE {
+            return Err(Problem::TooLarge);
+        }
+        Ok(Zeroizing::new(parts.concat()))
+    }
+
+    fn define(&mut self, new: Defined) -> Result<(), Problem> {
+        self.total_size += new.value.len();
+        let index = *self.by_lowercase_name.entry(new.name.as_str().to_ascii_lowercase()).or_insert(self.defined.len());
+        match self.defined.get_mut(index) {
+            Some(old) if old.name != new.name => return Err(Problem::CaseClash(old.line)),
+            Some(old) => {
+                self.warnings.push(Warning::Replaces { line: new.line, earlier: old.line });
+                *old = new;
+            }
+            None if index == MAX_SECRETS => return Err(Problem::TooMany),
+            None => self.defined.push(new),
+        }
+        Ok(())
+    }
+
+    fn finish(mut self) -> Parsed {
+        let lines: Vec<_> = self.defined.iter().filter(|it| !it.name.suits_a_shell()).map(|it| it.line).collect();
+        if !lines.is_empty() {
+            self.warnings.push(Warning::NotForShells { lines });
+        }
+        let secret = |Defined { name, mut value, .. }| Secret {
+            plain: is_setting(&name, &value),
+            value: Zeroizing::new(std::mem::take(&mut *value).into_bytes()),
+            name,
+        };
+        Parsed { secrets: self.defined.into_iter().map(secret).collect(), warnings: self.warnings }
+    }
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::FilledIn { line, name, from } => write!(f, "line {line}: ${{{name}}} was filled in from line {from}"),
+            Self::KeptLiterally { line } => {
+                write!(f, "line {line}: ${{...}} was kept literally, since no earlier line defines it")
+            }
+            Self::Replaces { line, earlier } => write!(f, "line {line} replaces line {earlier}"),
+            Self::CurlyQuotes { line } => {
+                write!(f, "line {line}: value is wrapped in typographic quotes, which were kept")
+            }
+            Self::SwallowedName { line } => {
+                write!(f, "line {line}: the quoted value runs on over a line that looks like NAME=value")
+            }
+            Self::NotForShells { lines } => {
+                let numbers: Vec<_> = lines.iter().map(usize::to_string).collect();
+                let plural = if lines.len() > 1 { "s" } else { "" };
+                write!(f, "line{plural} {}: shells cannot read this name", numbers.join(", "))
+            }
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! Reading the vault's files.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Read};
+use std::path::Path;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::error::At;
+use crate::{Error, MAX_VALUE, Result};
+
+const VERSION: u32 = 1;
+
+/// The largest value, with room for age's header and tags.
+const MAX_FILE: u64 = MAX_VALUE as u64 + (1 << 20);
+
+#[derive(Serialize, Deserialize)]
+struct Versioned<T> {
+    version: u32,
+    #[serde(flatten)]
+    fields: T,
+}
+
+/// Turns "not found" into `None`.
+pub(crate) fn found<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+/// Reads into a buffer of the file's size, so that no copy of a key is left behind by growing it.
+pub(crate) fn read(path: &Path) -> Result<Option<Vec<u8>>> {
+    let Some(mut file) = found(File::open(path)).at("read", path)? else { return Ok(None) };
+    let length = file.metadata().at("read", path)?.len();
+    if length > MAX_FILE {
+        return Err(Error::Damaged(path.to_owned()));
+    }
+    let mut bytes = vec![0; length as usize];
+    file.read_exact(&mut bytes).at("read", path)?;
+    Ok(Some(bytes))
+}
+
+pub(crate) fn require(path: &Path) -> Result<Vec<u8>> {
+    read(path)?.ok_or_else(|| Error::Missing(path.to_owned()))
+}
+
+/// The names in `dir`, if it exists. One that is not text is none of ours.
+pub(crate) fn list(dir: &Path) -> Result<Option<Vec<String>>> {
+    let Some(entries) = found(fs::read_dir(dir)).at("list", dir)? else { return Ok(None) };
+    let names = entries.filter_map(|entry| entry.map(|entry| entry.file_name().into_string().ok()).transpose());
+    names.collect::<io::Result<_>>().map(Some).at("list", dir)
+}
+
+pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
+    let Some(bytes) = read(path)? else { return Ok(None) };
+    let damaged = |_| Error::Damaged(path.to_owned());
+    if serde_json::from_slice::<Versioned<()>>(&bytes).map_err(damaged)?.version > VERSION {
+        return Err(Error::Newer(path.to_owned()));
+    }
+    serde_json::from_slice(&bytes).map(Some).map_err(damaged)
+}
+
+pub(crate) fn to_json(fields: &impl Serialize) -> Vec<u8> {
+    let mut bytes = serde_json::to_vec_pretty(&Versioned { version: VERSION, fields }).expect("plain data");
+    bytes.push(b'\n');
+    bytes
+}

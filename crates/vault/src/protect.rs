@@ -1,0 +1,198 @@
+//! How the vault's key is kept.
+//!
+//! ```text
+//! key.txt          unprotected: an age identity file
+//! key.age          that file, encrypted with a passphrase
+//! key.plugin.age   that file, encrypted through an age plugin; always beside a key.age
+//! plugin.txt       the plugin's identity file, which says where the hardware holds its key
+//! ```
+
+use std::io::Write;
+use std::iter;
+use std::path::PathBuf;
+
+use age::{Callbacks, DecryptError, EncryptError, Encryptor, IdentityFile, scrypt};
+use secrecy::SecretString;
+use serde::Serialize;
+
+use crate::key::{Key, decrypt};
+use crate::{Error, Result, Vault, files};
+
+pub(crate) const KEY: &str = "key.txt";
+const PASSPHRASE_KEY: &str = "key.age";
+const PLUGIN_KEY: &str = "key.plugin.age";
+const PLUGIN_IDENTITY: &str = "plugin.txt";
+
+/// scrypt's cost as a power of two: the `age` program's own, which takes 256 MiB.
+const WORK_FACTOR: u8 = 18;
+/// The most that a key file may demand: 1 GiB.
+const MAX_WORK_FACTOR: u8 = 20;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Protection {
+    None,
+    Passphrase,
+    Plugin,
+}
+
+/// The protection to put in place.
+pub enum Wrapping {
+    None,
+    Passphrase(SecretString),
+    /// Hardware gets lost, so it comes with a second way in.
+    Plugin {
+        identity: PluginIdentity,
+        passphrase: SecretString,
+    },
+}
+
+/// The identity lines of an age plugin, and no key that works without one.
+pub struct PluginIdentity(String);
+
+pub enum StoredKey {
+    Plain(Key),
+    Wrapped(WrappedKey),
+}
+
+pub struct WrappedKey {
+    path: PathBuf,
+    by_passphrase: Vec<u8>,
+    by_plugin: Option<(PluginIdentity, Vec<u8>)>,
+}
+
+impl Vault {
+    /// `None` if there is no vault yet.
+    pub fn protection(&self) -> Result<Option<Protection>> {
+        let _reading = self.reading()?;
+        match (self.recipient()?, self.protection_on_disk()) {
+            (Some(_), None) => Err(Error::Missing(self.dir.join(KEY))),
+            (_, protection) => Ok(protection),
+        }
+    }
+
+    pub fn stored_key(&self) -> Result<StoredKey> {
+        let _reading = self.reading()?;
+        let read = |name| files::require(&self.dir.join(name));
+        let by_plugin = match self.protection_on_disk() {
+            None | Some(Protection::None) => return self.plain_key().map(StoredKey::Plain),
+            Some(Protection::Passphrase) => None,
+            // Without a usable identity file, the passphrase is still a way in.
+            Some(Protection::Plugin) => {
+                read(PLUGIN_IDENTITY).and_then(|file| PluginIdentity::parse(&file)).ok().zip(Some(read(PLUGIN_KEY)?))
+            }
+        };
+        let path = self.dir.join(PASSPHRASE_KEY);
+        Ok(StoredKey::Wrapped(WrappedKey { by_passphrase: files::require(&path)?, path, by_plugin }))
+    }
+
+    /// Makes the vault's key, unless it has one.
+    pub fn create(&self) -> Result<()> {
+        let mut change = self.change()?;
+        self.recipient_for(&mut change)?;
+        change.commit()
+    }
+
+    /// Replaces the key's protection, once each new way in has been seen to unlock it.
+    pub fn protect(&self, key: &Key, wrapping: &Wrapping, callbacks: impl Callbacks) -> Result<()> {
+        let plain = key.to_file();
+        let wrapped = match wrapping {
+            Wrapping::None => Vec::new(),
+            Wrapping::Passphrase(passphrase) => vec![(PASSPHRASE_KEY, wrap_with_passphrase(&plain, passphrase)?)],
+            Wrapping::Plugin { identity, passphrase } => vec![
+                (PLUGIN_KEY, identity.wrap(&plain, callbacks)?),
+                (PLUGIN_IDENTITY, identity.0.clone().into()),
+                (PASSPHRASE_KEY, wrap_with_passphrase(&plain, passphrase)?),
+            ],
+        };
+        let mut change = self.change()?;
+        if self.recipient()? != Some(key.recipient()) {
+            return Err(Error::OtherKey(self.dir.clone()));
+        }
+        for name in [KEY, PASSPHRASE_KEY, PLUGIN_KEY, PLUGIN_IDENTITY] {
+            match wrapped.iter().find(|(kept, _)| *kept == name) {
+                Some((_, bytes)) => change.write(name, bytes)?,
+                None if name == KEY && wrapped.is_empty() => change.write(KEY, &plain)?,
+                None => change.remove(name)?,
+            }
+        }
+        change.commit()
+    }
+
+    pub(crate) fn protection_on_disk(&self) -> Option<Protection> {
+        [(KEY, Protection::None), (PLUGIN_KEY, Protection::Plugin), (PASSPHRASE_KEY, Protection::Passphrase)]
+            .into_iter()
+            .find_map(|(name, protection)| self.dir.join(name).exists().then_some(protection))
+    }
+}
+
+impl WrappedKey {
+    /// `None` if no plugin protects this key.
+    pub fn unlock_with_plugin(&self, callbacks: impl Callbacks) -> Option<Result<Key>> {
+        self.by_plugin.as_ref().map(|(identity, file)| identity.unwrap(file, callbacks))
+    }
+
+    pub fn unlock_with_passphrase(&self, passphrase: &SecretString) -> Result<Key> {
+        match unwrap_with_passphrase(&self.by_passphrase, passphrase) {
+            Ok(Some(key)) => Ok(key),
+            Err(DecryptError::DecryptionFailed) => Err(Error::WrongPassphrase),
+            _ => Err(Error::Damaged(self.path.clone())),
+        }
+    }
+}
+
+fn wrap_with_passphrase(plain: &[u8], passphrase: &SecretString) -> Result<Vec<u8>> {
+    let mut recipient = scrypt::Recipient::new(passphrase.clone());
+    recipient.set_work_factor(WORK_FACTOR);
+    let file = age::encrypt(&recipient, plain)?;
+    let unlocked = unwrap_with_passphrase(&file, passphrase).ok().flatten();
+    unlocked.map(|_| file).ok_or(Error::WrongPassphrase)
+}
+
+fn unwrap_with_passphrase(file: &[u8], passphrase: &SecretString) -> std::result::Result<Option<Key>, DecryptError> {
+    let mut identity = scrypt::Identity::new(passphrase.clone());
+    identity.set_max_work_factor(MAX_WORK_FACTOR);
+    Ok(Key::parse(&decrypt(file, iter::once(&identity as _))?))
+}
+
+impl PluginIdentity {
+    pub fn parse(file: &[u8]) -> Result<Self> {
+        let text = str::from_utf8(file).map_err(|_| Error::NotPluginIdentity)?;
+        let lines = text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
+        let identities: String = lines.flat_map(|line| [line, "\n"]).collect();
+        let is_plugin = |line: &str| line.parse::<age::plugin::Identity>().is_ok();
+        if identities.is_empty() || !identities.lines().all(is_plugin) {
+            return Err(Error::NotPluginIdentity);
+        }
+        Ok(Self(identities))
+    }
+
+    fn file<C: Callbacks>(&self, callbacks: C) -> Result<IdentityFile<C>> {
+        Ok(IdentityFile::from_buffer(self.0.as_bytes()).map_err(plugin_failed)?.with_callbacks(callbacks))
+    }
+
+    fn wrap(&self, plain: &[u8], callbacks: impl Callbacks) -> Result<Vec<u8>> {
+        let encrypt = |identities: IdentityFile<_>| -> std::result::Result<_, EncryptError> {
+            let recipients = identities.to_recipients()?;
+            let encryptor = Encryptor::with_recipients(recipients.iter().map(|recipient| &**recipient as _))?;
+            let mut writer = encryptor.wrap_output(Vec::new())?;
+            writer.write_all(plain)?;
+            Ok(writer.finish()?)
+        };
+        let file = encrypt(self.file(callbacks.clone())?).map_err(plugin_failed)?;
+        self.unwrap(&file, callbacks)?;
+        Ok(file)
+    }
+
+    fn unwrap(&self, file: &[u8], callbacks: impl Callbacks) -> Result<Key> {
+        let identities = self.file(callbacks)?.into_identities().map_err(plugin_failed)?;
+        let plain = decrypt(file, identities.iter().map(|identity| &**identity as _)).map_err(plugin_failed)?;
+        Key::parse(&plain).ok_or_else(|| plugin_failed("what it unlocked is no key"))
+    }
+}
+
+/// age spreads its messages over lines, and wraps their parts in direction marks.
+fn plugin_failed(cause: impl ToString) -> Error {
+    let text = cause.to_string().replace(['\u{2068}', '\u{2069}'], "");
+    Error::Plugin(text.split_whitespace().collect::<Vec<_>>().join(" "))
+}
