@@ -31,6 +31,13 @@ pub struct Variable {
     pub as_file: bool,
 }
 
+impl Variable {
+    /// Whether a value of `size` bytes fits in the environment.
+    pub fn check_size(name: &str, size: usize) -> Result<(), Error> {
+        if name.len() + size + 2 > LONGEST_ASSIGNMENT { Err(Error::ValueTooLarge(name.into())) } else { Ok(()) }
+    }
+}
+
 /// The file that a shell in `dir` would run for `name`.
 pub fn locate(name: &OsStr, dir: &Path) -> Result<PathBuf, Error> {
     let path = std::env::var_os("PATH").unwrap_or_else(|| "/usr/bin:/bin".into());
@@ -61,10 +68,7 @@ impl Job {
             let value = match as_file {
                 true => staged.write(name, value).map_err(Error::File)?,
                 false if value.contains(&0) => return Err(Error::NulInValue(name.clone())),
-                false if name.len() + value.len() + 2 > LONGEST_ASSIGNMENT => {
-                    return Err(Error::ValueTooLarge(name.clone()));
-                }
-                false => value.clone(),
+                false => Variable::check_size(name, value.len()).map(|()| value.clone())?,
             };
             staged.environment.push((name.clone(), value));
         }

@@ -2,115 +2,130 @@
 //!
 //! Every pattern is at least `stride + gram - 1` bytes long. So if the text is sampled once each
 //! `stride` bytes, one sample of `gram` bytes falls within the beginning of every occurrence. A
-//! hash table says at which offsets of any pattern a sample occurs. Building it costs a few
-//! stores a pattern however long that is, where an automaton would cost a state for each byte.
+//! hash table says at which offsets of any pattern a sample occurs, and the starts that this gives
+//! are checked against a hash of the patterns' first bytes. Building both costs a few stores a
+//! pattern however long that is, where an automaton would cost a state for each byte.
 
 use zeroize::Zeroizing;
 
 /// Samples tested between two branches.
 const BLOCK: usize = 8;
 
+/// The most bytes at the start of an occurrence that the filter looks at.
+pub const HEAD: usize = 16;
+
+const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
+
 pub struct Filter {
     stride: usize,
+    gram: Hasher,
     /// Bit `n` is set for the gram that a pattern has at offset `n`.
-    offsets: Table,
-    /// Not zero for a pattern's first bytes.
-    heads: Table,
+    offsets: Zeroizing<Vec<u8>>,
+    /// Hashes as much as the shortest pattern has, for those that have no whole head.
+    stub: Hasher,
+    /// A bit for each pattern's head or stub.
+    heads: Zeroizing<Vec<u8>>,
 }
 
-/// A byte for each hash of a string's first `width` bytes.
-struct Table {
-    width: usize,
-    keep: u64,
-    slots: Zeroizing<Vec<u8>>,
+/// Hashes the first few bytes of a word.
+#[derive(Clone, Copy)]
+struct Hasher {
+    factor: u64,
+    shift: u32,
 }
 
-impl Table {
-    fn new(width: usize, entries: usize) -> Self {
-        let slots = (entries * 32).next_power_of_two().clamp(1 << 12, 1 << 20);
-        Self { width, keep: u64::MAX >> (64 - 8 * width), slots: Zeroizing::new(vec![0; slots]) }
+impl Hasher {
+    fn new(width: usize, slots: usize) -> Self {
+        // The shifted factor pushes the bytes past `width` out of the product.
+        Self { factor: GOLDEN_RATIO << (64 - 8 * width.min(8)), shift: 64 - slots.trailing_zeros() }
     }
 
     #[inline(always)]
-    fn slot(&self, word: [u8; 8]) -> usize {
-        let hash = (u64::from_le_bytes(word) & self.keep).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        // The top bits, which every byte of the word has reached.
-        (hash >> (64 - self.slots.len().trailing_zeros())) as usize
+    fn slot(self, bytes: &[u8]) -> usize {
+        (word(bytes).wrapping_mul(self.factor) >> self.shift) as usize
     }
 
-    #[inline(always)]
-    fn get(&self, bytes: &[u8]) -> u8 {
-        self.slots[self.slot(first_word(bytes))]
-    }
-
-    fn set(&mut self, bytes: &[u8], bits: u8) {
-        let slot = self.slot(first_word(bytes));
-        self.slots[slot] |= bits;
+    fn slot_of_head(self, head: &[u8; HEAD]) -> usize {
+        let mixed = word(head).wrapping_mul(GOLDEN_RATIO).rotate_left(32) ^ word(&head[8..]);
+        (mixed.wrapping_mul(GOLDEN_RATIO) >> self.shift) as usize
     }
 }
 
 #[inline(always)]
-fn first_word(bytes: &[u8]) -> [u8; 8] {
-    bytes.first_chunk().copied().unwrap_or_else(|| std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0)))
+fn word(bytes: &[u8]) -> u64 {
+    let padded = || std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0));
+    u64::from_le_bytes(bytes.first_chunk().copied().unwrap_or_else(padded))
 }
 
 impl Filter {
-    /// The most bytes at the start of an occurrence that [`Self::scan`] needs to find unbroken.
-    pub const REACH: usize = 15;
-
     pub fn new<'a>(patterns: impl ExactSizeIterator<Item = &'a [u8]> + Clone) -> Self {
-        let shortest = patterns.clone().map(<[u8]>::len).min().unwrap_or(Self::REACH);
+        let shortest = patterns.clone().map(<[u8]>::len).min().unwrap_or(HEAD);
         let stride = match shortest {
             ..4 => 1,
             4..7 => 2,
             7..12 => 4,
             _ => 8,
         };
-        let mut offsets = Table::new((shortest + 1 - stride).min(8), patterns.len() * stride);
-        let mut heads = Table::new(shortest.min(8), patterns.len());
+        // Sparse enough that few samples hit by chance, and small enough for the processor's caches.
+        let table = |bytes: usize| Zeroizing::new(vec![0u8; bytes.next_power_of_two().clamp(1 << 13, 1 << 20)]);
+        let (mut offsets, mut heads) = (table(patterns.len() * stride * 64), table(patterns.len() * 32));
+        let (gram, stub) = (Hasher::new(shortest + 1 - stride, offsets.len()), Hasher::new(shortest, heads.len() * 8));
         for pattern in patterns {
-            heads.set(pattern, 1);
-            (0..stride).for_each(|offset| offsets.set(&pattern[offset..], 1 << offset));
+            (0..stride).for_each(|offset| offsets[gram.slot(&pattern[offset..])] |= 1 << offset);
+            let bit = pattern.first_chunk().map_or_else(|| stub.slot(pattern), |head| stub.slot_of_head(head));
+            heads[bit / 8] |= 1 << (bit % 8);
         }
-        Self { stride, offsets, heads }
+        Self { stride, gram, offsets, stub, heads }
     }
 
     /// Whether a pattern might start at the first byte of `text`, and perhaps go on past its end.
     pub fn admits(&self, text: &[u8]) -> bool {
-        text.len() < self.heads.width || self.heads.get(text) != 0
+        let has = |bit: usize| self.heads[bit / 8] & (1 << (bit % 8)) != 0;
+        text.first_chunk().is_none_or(|head| has(self.stub.slot(head)) | has(self.stub.slot_of_head(head)))
     }
 
     /// Calls `visit` with each position at which a pattern starts, and a few others.
-    pub fn scan(&self, text: &[u8], mut visit: impl FnMut(usize)) {
+    pub fn scan(&self, text: &[u8], visit: impl FnMut(usize)) {
+        match self.stride {
+            1 => self.scan_by::<1>(text, visit),
+            2 => self.scan_by::<2>(text, visit),
+            4 => self.scan_by::<4>(text, visit),
+            _ => self.scan_by::<8>(text, visit),
+        }
+    }
+
+    fn scan_by<const STRIDE: usize>(&self, text: &[u8], mut visit: impl FnMut(usize)) {
         let mut check = |start: usize| {
             if self.admits(&text[start..]) {
                 visit(start);
             }
         };
-        let unsampled = match self.stride {
-            1 => self.sample::<1>(text, &mut check),
-            2 => self.sample::<2>(text, &mut check),
-            4 => self.sample::<4>(text, &mut check),
-            _ => self.sample::<8>(text, &mut check),
-        };
-        (unsampled.saturating_sub(self.stride - 1)..text.len()).for_each(check);
-    }
-
-    /// Samples whole blocks of `text`, and returns where they end.
-    fn sample<const STRIDE: usize>(&self, text: &[u8], check: &mut impl FnMut(usize)) -> usize {
         let mut at = 0;
-        while let Some(block) = text.get(at..at + BLOCK * STRIDE + 8) {
-            let samples: [u8; BLOCK] = std::array::from_fn(|sample| self.offsets.get(&block[sample * STRIDE..]));
-            let mut hits = u64::from_le_bytes(samples);
+        while let Some(mut hits) = self.next_hits::<STRIDE>(text, &mut at) {
             while hits != 0 {
                 let bit = hits.trailing_zeros() as usize;
-                if let Some(start) = (at + bit / 8 * STRIDE).checked_sub(bit % 8) {
-                    check(start);
-                }
+                (at + bit / 8 * STRIDE).checked_sub(bit % 8).into_iter().for_each(&mut check);
                 hits &= hits - 1;
             }
             at += BLOCK * STRIDE;
         }
-        at
+        (at.saturating_sub(STRIDE - 1)..text.len()).for_each(check);
+    }
+
+    /// Moves `at` to the next whole block in which a sample hits, and returns a byte of offsets for each sample.
+    /// This is the hot loop; by itself, it keeps everything in registers.
+    #[inline(never)]
+    fn next_hits<const STRIDE: usize>(&self, text: &[u8], at: &mut usize) -> Option<u64> {
+        let (gram, offsets, mut rest) = (self.gram, self.offsets.as_slice(), &text[*at..]);
+        let hits = loop {
+            let Some(block) = rest.get(..BLOCK * STRIDE + 8) else { break None };
+            let samples: [u8; BLOCK] = std::array::from_fn(|sample| offsets[gram.slot(&block[sample * STRIDE..])]);
+            if samples.iter().fold(0, |any, sample| any | sample) != 0 {
+                break Some(u64::from_le_bytes(samples));
+            }
+            rest = &rest[BLOCK * STRIDE..];
+        };
+        *at = text.len() - rest.len();
+        hits
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::filter::Filter;
+use super::filter::{Filter, HEAD};
 use super::forms::{self, Bytes, LONG};
 use super::layout;
 
@@ -123,9 +123,9 @@ impl Dictionary {
 
     /// Tries the starts so close before a wrap that it hides them from the filter.
     fn try_across(&self, text: &Text, wrap: Range<usize>, found: &mut Findings) {
-        let (before, after) = (&text.bytes[wrap.start - Filter::REACH..wrap.start], &text.bytes[wrap.end..]);
-        let after = &after[..after.len().min(LONG)];
-        let mut joined = [0; Filter::REACH + LONG];
+        let (before, after) = (&text.bytes[wrap.start + 1 - HEAD..wrap.start], &text.bytes[wrap.end..]);
+        let after = &after[..after.len().min(HEAD)];
+        let mut joined = [0; 2 * HEAD];
         joined[..before.len()].copy_from_slice(before);
         joined[before.len()..][..after.len()].copy_from_slice(after);
         for (offset, start) in (wrap.start - before.len()..wrap.start).enumerate() {
