@@ -1,1 +1,30 @@
 //! The hush server: links, relay boxes, pages and stores.
+//!
+//! `net` keeps connections in check and hands each request to `http`, which routes it to `links`, the relay or the
+//! pages. Nothing here can decrypt what it stores.
+
+mod clock;
+mod config;
+mod http;
+mod limiter;
+mod links;
+mod metrics;
+mod net;
+mod peer;
+mod seats;
+mod server;
+mod sqlite;
+#[allow(dead_code)]
+mod wake;
+
+pub use bytesize::ByteSize;
+pub use config::{LinkConfig, NetConfig, Storage};
+pub use limiter::Rate;
+pub use server::{Server, StartError};
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// No lock in this crate guards a change that a panic could leave half made.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,30 @@
+//! What an operator can set.
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+
+use crate::Rate;
+
+/// How requests arrive.
+pub struct NetConfig {
+    pub listen: SocketAddr,
+    /// With no trailing slash. Its path is the sub-path to serve under.
+    pub public_url: Option<String>,
+    pub trusted_proxy_hops: usize,
+    pub max_connections: usize,
+    pub log_requests: bool,
+}
+
+pub struct LinkConfig {
+    pub storage: Storage,
+    /// The most bytes that all links together may take.
+    pub quota: u64,
+    pub max_file_bytes: u64,
+    pub creates: Rate,
+    pub create_token: Option<String>,
+    pub approver_app: bool,
+}
+
+pub enum Storage {
+    Directory(PathBuf),
+}

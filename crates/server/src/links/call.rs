@@ -1,0 +1,52 @@
+//! The calls of the link API, by method and path.
+
+use hush_api::Token;
+use hyper::Method;
+
+#[derive(Debug, Clone, Copy)]
+pub enum Call {
+    Caps,
+    CreatePlain,
+    CreateRich,
+    CreateAsk,
+    /// The id is `None` where it is malformed, which is answered like an unknown one.
+    On(Option<Token>, Action),
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Action {
+    Reveal,
+    Claim,
+    Confirm,
+    Question,
+    Answer,
+    Collect,
+    Collected,
+    Receipt,
+    Revoke,
+}
+
+impl Call {
+    /// The call at these segments after `/api/`, with the methods that it takes and its pattern for logs.
+    pub fn parse(method: &Method, path: &[&str]) -> Option<(Self, &'static str, &'static str)> {
+        let on = |id: &str, action| Self::On(id.parse().ok(), action);
+        Some(match *path {
+            ["caps"] => (Self::Caps, "GET, HEAD", "/api/caps"),
+            ["secrets"] => (Self::CreatePlain, "POST", "/api/secrets"),
+            ["secrets", id, "reveal"] => (on(id, Action::Reveal), "POST", "/api/secrets/{id}/reveal"),
+            ["rich"] => (Self::CreateRich, "POST", "/api/rich"),
+            ["rich", id, "claim"] => (on(id, Action::Claim), "POST", "/api/rich/{id}/claim"),
+            ["rich", id, "confirm"] => (on(id, Action::Confirm), "POST", "/api/rich/{id}/confirm"),
+            ["asks"] => (Self::CreateAsk, "POST", "/api/asks"),
+            ["asks", id, "question"] => (on(id, Action::Question), "POST", "/api/asks/{id}/question"),
+            ["asks", id, "answer"] => (on(id, Action::Answer), "POST", "/api/asks/{id}/answer"),
+            ["asks", id, "collect"] => (on(id, Action::Collect), "POST", "/api/asks/{id}/collect"),
+            ["asks", id, "confirm"] => (on(id, Action::Collected), "POST", "/api/asks/{id}/confirm"),
+            ["receipts", id] => {
+                let action = if method == Method::DELETE { Action::Revoke } else { Action::Receipt };
+                (on(id, action), "GET, DELETE", "/api/receipts/{id}")
+            }
+            _ => return None,
+        })
+    }
+}

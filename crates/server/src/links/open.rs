@@ -1,0 +1,104 @@
+//! The calls on a link that exists.
+
+use std::time::Duration;
+
+use axum::body::Body;
+use bytes::Bytes;
+use futures_util::StreamExt;
+use hush_api::Token;
+use hush_api::links::{ENVELOPE_ROOM, MAX_ANSWER_BYTES, MAX_WAIT_SECONDS, Receipt, State, header};
+use hyper::StatusCode;
+use hyper::header::CONTENT_LENGTH;
+use tokio::time::{Instant, timeout_at};
+
+use super::call::Action;
+use super::link::Op;
+use super::request::{self, optional, required};
+use super::store::{Blob, Reply};
+use super::{Links, digest, rfc3339};
+use crate::http::{ApiError, JSON, Request, Response, empty, json, respond};
+use crate::peer::Peer;
+
+const BINARY: &str = "application/octet-stream";
+
+impl Links {
+    pub(super) async fn act(
+        &self,
+        id: Option<Token>,
+        action: Action,
+        peer: Peer,
+        request: Request,
+    ) -> Result<Response, ApiError> {
+        let op = match action {
+            Action::Reveal => Op::Reveal {
+                proof: optional(&request, header::PROOF)?,
+                require_check: request.headers().get(header::REQUIRE_CHECK).is_some_and(|value| value != "0"),
+            },
+            Action::Claim => Op::Claim {
+                proof: required(&request, header::PROOF)?,
+                claim: required(&request, header::CLAIM)?,
+                passphrase: optional(&request, header::PASSPHRASE_PROOF)?,
+            },
+            Action::Confirm => Op::Confirm { claim: required(&request, header::CLAIM)? },
+            Action::Question => Op::Question { proof: required(&request, header::PROOF)? },
+            Action::Answer => return self.answer(id, peer, request).await,
+            Action::Collect => Op::Collect { receipt: required(&request, header::RECEIPT)? },
+            Action::Collected => Op::Collected { receipt: required(&request, header::RECEIPT)? },
+            Action::Receipt => Op::Receipt { receipt: required(&request, header::RECEIPT)? },
+            Action::Revoke => Op::Revoke { receipt: required(&request, header::RECEIPT)? },
+        };
+        let wait = request::wait(&request).min(MAX_WAIT_SECONDS);
+        drop(request);
+        let id = id.ok_or(op.missing())?;
+        let reply = match op {
+            Op::Collect { .. } if wait > 0 => self.wait_for_answer(id, op, peer, wait).await?,
+            _ => self.store.apply(id, op, Bytes::new()).await?,
+        };
+        self.render(op, reply, peer)
+    }
+
+    async fn answer(&self, id: Option<Token>, peer: Peer, request: Request) -> Result<Response, ApiError> {
+        let proof = required(&request, header::PROOF)?;
+        let size = request::length(&request, MAX_ANSWER_BYTES + ENVELOPE_ROOM)?;
+        self.charge(peer, size).await?;
+        let answer = self.bodies.read(request.into_body(), size as usize).await?;
+        let op = Op::Answer { proof, size, digest: digest(&answer) };
+        self.store.apply(id.ok_or(op.missing())?, op, answer).await?;
+        Ok(empty(StatusCode::NO_CONTENT))
+    }
+
+    async fn wait_for_answer(&self, id: Token, collect: Op, peer: Peer, seconds: u64) -> Result<Reply, ApiError> {
+        let _seat = self.waiters.take(peer)?;
+        let deadline = Instant::now() + Duration::from_secs(seconds);
+        let mut watch = self.store.wakeups().watch(id);
+        loop {
+            let reply = self.store.apply(id, collect, Bytes::new()).await?;
+            if reply.body.is_some() || timeout_at(deadline, watch.woken()).await.is_err() {
+                return Ok(reply);
+            }
+        }
+    }
+
+    /// Past a reveal, nothing may fail. The other calls that give a body can be made again, and so can meet a cap.
+    fn render(&self, op: Op, Reply { link, body }: Reply, peer: Peer) -> Result<Response, ApiError> {
+        Ok(match (op, body) {
+            (Op::Reveal { .. }, Some(Blob::Whole(text))) => {
+                // Base64url needs no escaping.
+                respond(StatusCode::OK, JSON, [br#"{"ciphertext":""#, &text[..], br#""}"#].concat())
+            }
+            (_, Some(Blob::Whole(bytes))) => respond(StatusCode::OK, BINARY, self.bodies.hold(bytes)?),
+            (_, Some(Blob::Stream(chunks))) => {
+                let seat = self.downloads.take(peer)?;
+                let chunks = chunks.inspect(move |_| _ = &seat);
+                let mut response = respond(StatusCode::OK, BINARY, Body::from_stream(chunks));
+                response.headers_mut().insert(CONTENT_LENGTH, link.size.into());
+                response
+            }
+            (Op::Receipt { .. } | Op::Revoke { .. }, None) => {
+                let at = (link.state != State::Waiting).then(|| rfc3339(link.since));
+                json(StatusCode::OK, &Receipt { state: link.state, at, expires_at: rfc3339(link.expires_at) })
+            }
+            (_, None) => empty(StatusCode::NO_CONTENT),
+        })
+    }
+}

@@ -1,0 +1,60 @@
+//! One connection, from its first byte to its close.
+
+use std::convert::Infallible;
+use std::net::IpAddr;
+use std::pin::pin;
+
+use axum::body::Body;
+use hyper::body::Incoming;
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper_util::rt::TokioIo;
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::sync::watch;
+
+use super::pace::{Pace, PacedBody, PacedIo, Phase};
+use crate::http::{Front, is_repeatable};
+
+const MAX_HEADER_BYTES: usize = 32 << 10;
+const MAX_BUFFER_BYTES: usize = 256 << 10;
+
+pub async fn serve(
+    socket: impl AsyncRead + AsyncWrite + Unpin,
+    address: IpAddr,
+    front: &Front,
+    pace: &Pace,
+    mut stopping: watch::Receiver<bool>,
+) {
+    let mut io = PacedIo { socket, pace: pace.clone() };
+    let service = service_fn(|request: hyper::Request<Incoming>| {
+        let phase = if is_repeatable(&request) { Phase::Waiting } else { Phase::Working };
+        pace.begin(phase);
+        let request = request.map(|body| Body::new(PacedBody::new(body, pace.clone(), phase)));
+        async move {
+            let response = front.handle(address, request).await;
+            pace.begin(Phase::Idle);
+            Ok::<_, Infallible>(response)
+        }
+    });
+    {
+        let mut http = http1::Builder::new();
+        http.max_header_size(MAX_HEADER_BYTES).max_buf_size(MAX_BUFFER_BYTES).header_read_timeout(None);
+        let mut connection = pin!(http.serve_connection(TokioIo::new(&mut io), service));
+        tokio::select! {
+            biased;
+            _ = connection.as_mut() => {}
+            _ = stopping.changed() => {
+                connection.as_mut().graceful_shutdown();
+                _ = connection.await;
+                return;
+            }
+        }
+    }
+    // Closing on unread bytes resets the connection, and a client still sending a refused upload would never see why.
+    pace.begin(Phase::Body);
+    _ = Box::pin(async {
+        tokio::io::AsyncWriteExt::shutdown(&mut io).await?;
+        tokio::io::copy(&mut io, &mut tokio::io::sink()).await
+    })
+    .await;
+}

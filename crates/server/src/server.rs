@@ -1,0 +1,78 @@
+//! Puts a server together from its configuration.
+
+use std::io;
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use axum::Router;
+use tokio::net::TcpListener;
+
+use crate::clock::Clock;
+use crate::http::{Bodies, Front, Services};
+use crate::limiter::MemoryLimiter;
+use crate::links::Links;
+use crate::metrics::Metrics;
+use crate::net::{self, Connections};
+use crate::sqlite::{OpenError, SqliteStore};
+use crate::{LinkConfig, NetConfig, Storage};
+
+#[derive(Debug, thiserror::Error)]
+pub enum StartError {
+    #[error("cannot listen on {0}: {1}")]
+    Listen(SocketAddr, io::Error),
+    #[error(transparent)]
+    Store(#[from] OpenError),
+}
+
+impl StartError {
+    /// What the operator can do about it.
+    pub fn hint(&self) -> &'static str {
+        match self {
+            Self::Listen(..) => "choose another address with --listen, or stop what is using this one",
+            Self::Store(error) => error.hint(),
+        }
+    }
+}
+
+/// A server that is listening, and answers once it is [run](Self::run).
+pub struct Server {
+    listener: TcpListener,
+    address: SocketAddr,
+    front: Arc<Front>,
+    max_connections: usize,
+}
+
+impl Server {
+    /// Without `links` it is a relay alone.
+    pub async fn start(config: NetConfig, links: Option<LinkConfig>) -> Result<Self, StartError> {
+        let (clock, bodies, metrics) = (Clock::system(), Bodies::default(), Arc::new(Metrics::new()));
+        let mut services = Services { links: None, pages: Router::new() };
+        if let Some(links) = links {
+            let Storage::Directory(dir) = &links.storage;
+            let store = Arc::new(SqliteStore::open(dir, links.quota, clock.clone())?);
+            let limiter = Arc::new(MemoryLimiter::new(links.creates, clock.clone()));
+            metrics.quota_bytes.set(links.quota.try_into().unwrap_or(i64::MAX));
+            services.links = Some(Links::new(&links, config.public_url.clone(), store, limiter, bodies, clock.clone()));
+        }
+        let cannot_listen = |cause| StartError::Listen(config.listen, cause);
+        let listener = net::listen(config.listen).map_err(cannot_listen)?;
+        Ok(Self {
+            address: listener.local_addr().map_err(cannot_listen)?,
+            listener,
+            front: Arc::new(Front::new(&config, services, metrics, clock)),
+            max_connections: net::affordable_connections(config.max_connections),
+        })
+    }
+
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// Serves until `stop`, finishes the requests in progress, and closes the store.
+    pub async fn run(self, stop: impl Future<Output = ()>) {
+        Connections::new(self.front.clone(), self.max_connections).serve(self.listener, stop).await;
+        if let Some(links) = &self.front.services.links {
+            links.store.close().await;
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! The database: its format, and rows in and out.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use bytes::Bytes;
+use rusqlite::{Connection, ErrorCode, OptionalExtension, params};
+
+use super::ids::{Nonce, Place};
+use crate::links::link::Link;
+use crate::links::store::StoreError;
+
+pub const FORMAT: u32 = 1;
+
+const SCHEMA: &str = "
+    CREATE TABLE store (id_key BLOB NOT NULL, id_key_crc INTEGER NOT NULL, used INTEGER NOT NULL);
+    CREATE TABLE links (
+        row INTEGER PRIMARY KEY,
+        due INTEGER NOT NULL,
+        nonce BLOB NOT NULL,
+        record BLOB NOT NULL,
+        crc INTEGER NOT NULL,
+        body BLOB
+    );
+    CREATE INDEX links_by_due ON links (due);
+    CREATE INDEX links_in_files ON links (nonce) WHERE body IS NULL;";
+
+/// `fullfsync` is what it takes on macOS. The log is checkpointed at 4 MiB, and cut back to that.
+const SETTINGS: &str = "
+    PRAGMA journal_mode = WAL;
+    PRAGMA synchronous = FULL;
+    PRAGMA fullfsync = ON;
+    PRAGMA secure_delete = ON;
+    PRAGMA cell_size_check = ON;
+    PRAGMA temp_store = MEMORY;";
+
+pub struct Db(Connection);
+
+pub struct Row {
+    pub place: Place,
+    pub link: Link,
+    /// `None` where the body is in a file.
+    pub body: Option<Bytes>,
+}
+
+type Result<T> = std::result::Result<T, StoreError>;
+
+impl Db {
+    /// Changes nothing yet.
+    pub fn open(path: &Path) -> Result<Self> {
+        let connection = Connection::open(path)?;
+        connection.execute_batch("PRAGMA locking_mode = EXCLUSIVE")?;
+        Ok(Self(connection))
+    }
+
+    /// 0 for an empty database.
+    pub fn format(&self) -> Result<u32> {
+        Ok(self.0.pragma_query_value(None, "user_version", |row| row.get(0))?)
+    }
+
+    pub fn prepare(&self) -> Result<()> {
+        self.0.execute_batch(SETTINGS)?;
+        if self.format()? == 0 {
+            let key = hush_api::random::<32>();
+            self.0.execute_batch(&format!("BEGIN; {SCHEMA} PRAGMA user_version = {FORMAT};"))?;
+            self.0.execute("INSERT INTO store VALUES (?, ?, 0)", params![key, crc32fast::hash(&key)])?;
+            self.run("COMMIT")?;
+        }
+        Ok(())
+    }
+
+    pub fn id_key_and_used(&self) -> Result<([u8; 32], u64)> {
+        let (key, crc, used): ([u8; 32], u32, i64) =
+            self.0.query_row("SELECT id_key, id_key_crc, used FROM store", [], |row| row.try_into())?;
+        if crc32fast::hash(&key) != crc {
+            return Err(StoreError::Damaged("the key that ids are made with has changed".into()));
+        }
+        Ok((key, used as u64))
+    }
+
+    pub fn run(&self, statement: &str) -> Result<()> {
+        self.0.prepare_cached(statement)?.execute([])?;
+        Ok(())
+    }
+
+    pub fn roll_back(&self) {
+        // After some errors SQLite has done so already.
+        _ = self.run("ROLLBACK");
+    }
+
+    pub fn set_used(&self, used: u64) -> Result<()> {
+        self.0.prepare_cached("UPDATE store SET used = ?")?.execute([used as i64])?;
+        Ok(())
+    }
+
+    /// Returns the new row's number.
+    pub fn insert(&self, nonce: &Nonce, link: &Link, body: Option<&[u8]>) -> Result<i64> {
+        let record = link.encode();
+        let mut insert = self.0.prepare_cached("INSERT INTO links VALUES (NULL, ?, ?, ?, ?, ?)")?;
+        Ok(insert.insert(params![link.due() as i64, nonce, record, crc(nonce, &record, body), body])?)
+    }
+
+    pub fn update(&self, Row { place, link, body }: &Row) -> Result<()> {
+        let (record, body) = (link.encode(), body.as_deref());
+        let mut update =
+            self.0.prepare_cached("UPDATE links SET due = ?, record = ?, crc = ?, body = ? WHERE row = ?")?;
+        update.execute(params![link.due() as i64, record, crc(&place.nonce, &record, body), body, place.row])?;
+        Ok(())
+    }
+
+    pub fn delete(&self, row: i64) -> Result<()> {
+        self.0.prepare_cached("DELETE FROM links WHERE row = ?")?.execute([row])?;
+        Ok(())
+    }
+
+    /// SQLite keeps no checksums, and a changed byte must not pass for another link's row.
+    pub fn get(&self, row: i64) -> Result<Option<Row>> {
+        let mut select = self.0.prepare_cached("SELECT nonce, record, crc, body FROM links WHERE row = ?")?;
+        let found = select.query_row([row], |columns| {
+            let (nonce, record) = (columns.get(0)?, columns.get_ref(1)?.as_blob()?);
+            let body = columns.get_ref(3)?.as_blob_or_null()?;
+            let intact = columns.get::<_, u32>(2)? == crc(&nonce, record, body);
+            let link = Link::decode(record).filter(|_| intact);
+            Ok(link.map(|link| Row { place: Place { row, nonce }, link, body: body.map(Bytes::copy_from_slice) }))
+        });
+        let damaged = || StoreError::Damaged("a link does not match its checksum".into());
+        found.optional()?.map(|row| row.ok_or_else(damaged)).transpose()
+    }
+
+    pub fn due(&self, now: u64, limit: usize) -> Result<Vec<i64>> {
+        let mut select = self.0.prepare_cached("SELECT row FROM links WHERE due <= ? LIMIT ?")?;
+        Ok(select.query_map([now as i64, limit as i64], |row| row.get(0))?.collect::<rusqlite::Result<_>>()?)
+    }
+
+    pub fn links_in_files(&self) -> Result<HashSet<Nonce>> {
+        let mut select = self.0.prepare("SELECT nonce FROM links WHERE body IS NULL")?;
+        Ok(select.query_map([], |row| row.get(0))?.collect::<rusqlite::Result<_>>()?)
+    }
+
+    /// Moves the log into the database and empties it, and with it every old copy of a page.
+    pub fn purge_log(&self) -> Result<()> {
+        Ok(self.0.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))?)
+    }
+}
+
+fn crc(nonce: &Nonce, record: &[u8], body: Option<&[u8]>) -> u32 {
+    let mut crc = crc32fast::Hasher::new();
+    for part in [nonce, record, body.unwrap_or_default()] {
+        crc.update(part);
+    }
+    crc.finalize()
+}
+
+impl From<rusqlite::Error> for StoreError {
+    fn from(error: rusqlite::Error) -> Self {
+        match error.sqlite_error_code() {
+            Some(ErrorCode::DiskFull) => Self::DiskFull,
+            // No code means a value that is not of its column's type.
+            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) | None => Self::Damaged(error.to_string()),
+            Some(_) => Self::Failed(error.to_string()),
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! Large bodies, each in a file of its own, so that they pass through neither the writer nor memory.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use bytes::Bytes;
+use futures_util::stream::{self, BoxStream};
+use futures_util::{StreamExt, TryStreamExt};
+use tokio::sync::mpsc;
+use tokio::task::spawn_blocking;
+
+use super::ids::Nonce;
+use crate::links::store::StoreError;
+
+const READ_BYTES: u64 = 256 << 10;
+
+type Chunks = BoxStream<'static, Result<Bytes, StoreError>>;
+
+#[derive(Clone)]
+pub struct Files(PathBuf);
+
+/// A file that no row names yet. It is deleted when dropped, unless [kept](Self::keep).
+pub struct NewFile(Option<PathBuf>);
+
+impl NewFile {
+    pub fn keep(mut self) {
+        self.0 = None;
+    }
+}
+
+impl Drop for NewFile {
+    fn drop(&mut self) {
+        if let Some(path) = &self.0 {
+            _ = fs::remove_file(path);
+        }
+    }
+}
+
+impl Files {
+    pub fn open(dir: PathBuf) -> io::Result<Self> {
+        create_private_dir(&dir)?;
+        Ok(Self(dir))
+    }
+
+    fn path(&self, nonce: &Nonce) -> PathBuf {
+        self.0.join(hex::encode(nonce))
+    }
+
+    /// Writes and syncs a body of `size` bytes, while the next of it arrives.
+    pub async fn write(&self, nonce: &Nonce, size: u64, mut chunks: Chunks) -> Result<NewFile, StoreError> {
+        let (path, dir) = (self.path(nonce), self.0.clone());
+        let (sender, mut arrived) = mpsc::channel::<Bytes>(1);
+        let writing = spawn_blocking(move || {
+            let mut file = private_file().create_new(true).open(&path)?;
+            let new = NewFile(Some(path));
+            let mut written = 0;
+            while let Some(chunk) = arrived.blocking_recv() {
+                file.write_all(&chunk)?;
+                written += chunk.len() as u64;
+            }
+            if written != size {
+                return Err(StoreError::UploadCut);
+            }
+            file.sync_data()?;
+            sync_dir(&dir)?;
+            Ok(new)
+        });
+        while let Some(chunk) = chunks.try_next().await? {
+            if sender.send(chunk).await.is_err() {
+                break;
+            }
+        }
+        drop(sender);
+        writing.await.map_err(io::Error::from)?
+    }
+
+    pub fn read(&self, nonce: &Nonce, size: u64) -> Result<Chunks, StoreError> {
+        let file = match File::open(self.path(nonce)) {
+            Ok(file) if file.metadata()?.len() == size => file,
+            Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error.into()),
+            _ => return Err(StoreError::Damaged("a link's file is missing or has the wrong size".into())),
+        };
+        let next = |(mut file, left): (File, u64)| async move {
+            if left == 0 {
+                return Ok(None);
+            }
+            let length = left.min(READ_BYTES);
+            let reading = spawn_blocking(move || {
+                let mut chunk = vec![0; length as usize];
+                file.read_exact(&mut chunk)?;
+                Ok(Some((chunk.into(), (file, left - length))))
+            });
+            reading.await.map_err(io::Error::from)?
+        };
+        Ok(stream::try_unfold((file, size), next).boxed())
+    }
+
+    pub fn remove(&self, nonce: &Nonce) {
+        if let Err(error) = fs::remove_file(self.path(nonce)) {
+            tracing::error!("cannot delete the file of a link that has ended: {error}");
+        }
+    }
+
+    /// Deletes what a crash left behind: uploads that were cut off, and bodies whose links have ended.
+    pub fn remove_all_but(&self, kept: &std::collections::HashSet<Nonce>) -> io::Result<()> {
+        for entry in fs::read_dir(&self.0)? {
+            let mut nonce = Nonce::default();
+            if hex::decode_to_slice(entry?.file_name().as_encoded_bytes(), &mut nonce).is_ok() && !kept.contains(&nonce)
+            {
+                fs::remove_file(self.path(&nonce))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+pub fn create_private_dir(dir: &Path) -> io::Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(dir)
+}
+
+pub fn private_file() -> fs::OpenOptions {
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.write(true);
+    options
+}
+
+/// Makes a new name in `dir` durable. Windows does that by itself, and cannot open a directory.
+pub fn sync_dir(dir: &Path) -> io::Result<()> {
+    if cfg!(unix) { File::open(dir)?.sync_all() } else { Ok(()) }
+}

@@ -1,0 +1,105 @@
+//! The servers' flags, each with an environment variable.
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::builder::BoolishValueParser;
+use hush_client::{Error, Result};
+use hush_proto::BaseUrl;
+use hush_server::{ByteSize, LinkConfig, NetConfig, Rate, Storage};
+
+const TOKEN_VARIABLE: &str = "HUSH_CREATE_TOKEN";
+
+#[derive(clap::Args)]
+pub struct NetFlags {
+    /// The address and port to listen on
+    #[arg(long, env = "HUSH_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:8787")]
+    listen: SocketAddr,
+    /// The address that users reach this server at, with any sub-path
+    #[arg(long, env = "HUSH_PUBLIC_URL", value_name = "URL")]
+    public_url: Option<BaseUrl>,
+    /// How many proxies in front of this server append to X-Forwarded-For
+    #[arg(long, env = "HUSH_TRUSTED_PROXY_HOPS", value_name = "N", default_value_t = 0)]
+    trusted_proxy_hops: usize,
+    /// Connections at once; beyond that, the quietest are closed
+    #[arg(long, env = "HUSH_MAX_CONNECTIONS", value_name = "N", default_value_t = 60_000)]
+    max_connections: usize,
+    /// Log each request's route, status and duration
+    #[arg(long, env = "HUSH_LOG_REQUESTS", value_parser = BoolishValueParser::new())]
+    log_requests: bool,
+}
+
+impl NetFlags {
+    pub fn into_config(self) -> NetConfig {
+        NetConfig {
+            listen: self.listen,
+            public_url: self.public_url.map(String::from),
+            trusted_proxy_hops: self.trusted_proxy_hops,
+            max_connections: self.max_connections,
+            log_requests: self.log_requests,
+        }
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Links")]
+pub struct LinkFlags {
+    /// Where links are kept [default: hush/server in your data directory]
+    #[arg(long, env = "HUSH_DATA", value_name = "DIR")]
+    data: Option<PathBuf>,
+    /// The most that all links together may take
+    #[arg(long, env = "HUSH_QUOTA", value_name = "SIZE", default_value = "1GiB", value_parser = size)]
+    quota: u64,
+    /// The largest file in a link
+    #[arg(long, env = "HUSH_MAX_FILE_SIZE", value_name = "SIZE", default_value = "16MiB", value_parser = size)]
+    max_file_size: u64,
+    /// Links that a client may make in a window, each started 64 KiB counting as one; 0 for no limit
+    #[arg(long, env = "HUSH_RATE_LIMIT_CREATES", value_name = "N", default_value_t = 600)]
+    rate_limit_creates: u64,
+    /// The length of that window
+    #[arg(long, env = "HUSH_RATE_LIMIT_WINDOW", value_name = "TIME", default_value = "10m", value_parser = window)]
+    rate_limit_window: Duration,
+    /// Make links only for clients that present the token in HUSH_CREATE_TOKEN
+    #[arg(long, env = "HUSH_REQUIRE_AUTH", value_parser = BoolishValueParser::new())]
+    require_auth: bool,
+    /// Serve the phone app at /app/; whoever controls this server can then approve as its users
+    #[arg(long, env = "HUSH_APPROVER_APP", value_parser = BoolishValueParser::new())]
+    approver_app: bool,
+}
+
+impl LinkFlags {
+    pub fn into_config(self) -> Result<LinkConfig> {
+        Ok(LinkConfig {
+            storage: Storage::Directory(self.data.map_or_else(default_data, Ok)?),
+            quota: self.quota,
+            max_file_bytes: self.max_file_size,
+            creates: Rate { units: self.rate_limit_creates, window: self.rate_limit_window },
+            create_token: self.require_auth.then(create_token).transpose()?,
+            approver_app: self.approver_app,
+        })
+    }
+}
+
+fn default_data() -> Result<PathBuf> {
+    let unknown = || Error::usage("this user has no data directory").hint("name one with --data");
+    Ok(dirs::data_local_dir().ok_or_else(unknown)?.join("hush").join("server"))
+}
+
+fn create_token() -> Result<String> {
+    let token = std::env::var(TOKEN_VARIABLE).unwrap_or_default().trim().to_owned();
+    if token.is_empty() {
+        return Err(Error::usage(format!("a create token is required, but {TOKEN_VARIABLE} is not set"))
+            .hint("set it to a long random value, such as the output of `openssl rand -hex 32`"));
+    }
+    Ok(token)
+}
+
+fn size(text: &str) -> std::result::Result<u64, &'static str> {
+    text.parse().map(|ByteSize(bytes)| bytes).map_err(|_| "expected a size such as 500MB or 16MiB")
+}
+
+fn window(text: &str) -> std::result::Result<Duration, &'static str> {
+    let window = text.parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(text));
+    window.ok().filter(|window| window.as_secs() > 0).ok_or("expected a time of a second or more, such as 10m")
+}
