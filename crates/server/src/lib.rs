@@ -11,6 +11,7 @@ mod links;
 mod metrics;
 mod net;
 mod peer;
+mod relay;
 mod seats;
 mod server;
 mod sqlite;
@@ -20,6 +21,7 @@ mod wake;
 pub use bytesize::ByteSize;
 pub use config::{LinkConfig, NetConfig, Storage};
 pub use limiter::Rate;
+pub use relay::{RelayConfig, store::Capacity};
 pub use server::{Server, StartError};
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

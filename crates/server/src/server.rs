@@ -4,7 +4,6 @@ use std::io;
 use std::net::SocketAddr;
 use std::sync::Arc;
 
-use axum::Router;
 use tokio::net::TcpListener;
 
 use crate::clock::Clock;
@@ -13,8 +12,9 @@ use crate::limiter::MemoryLimiter;
 use crate::links::Links;
 use crate::metrics::Metrics;
 use crate::net::{self, Connections};
+use crate::relay::{self, MemoryBoxes, Relay};
 use crate::sqlite::{OpenError, SqliteStore};
-use crate::{LinkConfig, NetConfig, Storage};
+use crate::{LinkConfig, NetConfig, RelayConfig, Storage};
 
 #[derive(Debug, thiserror::Error)]
 pub enum StartError {
@@ -44,9 +44,11 @@ pub struct Server {
 
 impl Server {
     /// Without `links` it is a relay alone.
-    pub async fn start(config: NetConfig, links: Option<LinkConfig>) -> Result<Self, StartError> {
+    pub async fn start(config: NetConfig, relay: RelayConfig, links: Option<LinkConfig>) -> Result<Self, StartError> {
         let (clock, bodies, metrics) = (Clock::system(), Bodies::default(), Arc::new(Metrics::new()));
-        let mut services = Services { links: None, pages: Router::new() };
+        let boxes = Arc::new(MemoryBoxes::new(relay.capacity, clock.clone()));
+        let relay = Relay::new(&relay, boxes, Arc::new(MemoryLimiter::new(relay.posts(), clock.clone())));
+        let mut services = Services { links: None, relay, pages: relay::no_pages() };
         if let Some(links) = links {
             let Storage::Directory(dir) = &links.storage;
             let store = Arc::new(SqliteStore::open(dir, links.quota, clock.clone())?);

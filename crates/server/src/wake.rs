@@ -2,9 +2,11 @@
 
 use std::collections::HashMap;
 use std::hash::Hash;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use tokio::sync::watch;
+
+use crate::lock;
 
 /// Who waits for what. A key takes memory only while it is watched.
 pub struct Wakeups<K>(Arc<Mutex<HashMap<K, watch::Sender<()>>>>);
@@ -30,7 +32,7 @@ impl<K: Copy + Eq + Hash> Wakeups<K> {
     }
 
     fn watched(&self) -> MutexGuard<'_, HashMap<K, watch::Sender<()>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 }
 

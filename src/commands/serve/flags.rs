@@ -95,7 +95,7 @@ fn create_token() -> Result<String> {
     Ok(token)
 }
 
-fn size(text: &str) -> std::result::Result<u64, &'static str> {
+pub fn size(text: &str) -> std::result::Result<u64, &'static str> {
     text.parse().map(|ByteSize(bytes)| bytes).map_err(|_| "expected a size such as 500MB or 16MiB")
 }
 

@@ -24,6 +24,7 @@ use crate::clock::Clock;
 use crate::links::Links;
 use crate::metrics::{self, Metrics};
 use crate::peer::Peer;
+use crate::relay::Relay;
 
 pub type Request = hyper::Request<Body>;
 pub type Response = hyper::Response<Body>;
@@ -44,6 +45,7 @@ const DEFAULT_HEADERS: [(HeaderName, &str); 5] = [
 /// What a server offers. A relay alone has no links and no pages.
 pub struct Services {
     pub links: Option<Links>,
+    pub relay: Relay,
     pub pages: Router,
 }
 
@@ -102,6 +104,9 @@ impl Front {
     async fn dispatch(&self, route: Route, peer: Peer, request: Request) -> Result<Response, ApiError> {
         Ok(match (route, &self.services.links) {
             (Route::Links(call), Some(links)) => Box::pin(links.handle(call, peer, request)).await?,
+            (Route::Relay, _) => {
+                self.services.relay.handle(peer, request, |cause| self.note_fault(cause, "/v1/*", None)).await
+            }
             (Route::Health, _) | (Route::Ready, None) => respond(StatusCode::OK, TEXT, "ok\n"),
             (Route::Ready, Some(links)) => match links.store.used().await {
                 Ok(_) => respond(StatusCode::OK, TEXT, "ok\n"),
@@ -145,16 +150,20 @@ impl Front {
     fn fail(&self, error: ApiError, route: &str) -> Response {
         let request_id = hex::encode(hush_api::random::<8>());
         if let Some(cause) = &error.cause {
-            self.metrics.store_errors.inc();
-            // A line a second tells of an outage, and cannot fill the disk.
-            let now = self.clock.now();
-            if self.fault_logged_at.swap(now, Relaxed) != now {
-                tracing::error!(route, request_id, "{cause}");
-            }
+            self.note_fault(cause, route, Some(&request_id));
         }
         let mut response = error.into_response(&request_id);
         response.headers_mut().extend(request_id.parse().map(|id| (REQUEST_ID, id)));
         response
+    }
+
+    fn note_fault(&self, cause: &impl std::fmt::Display, route: &str, request_id: Option<&str>) {
+        self.metrics.store_errors.inc();
+        // A line a second tells of an outage, and cannot fill the disk.
+        let now = self.clock.now();
+        if self.fault_logged_at.swap(now, Relaxed) != now {
+            tracing::error!(route, request_id, "{cause}");
+        }
     }
 }
 

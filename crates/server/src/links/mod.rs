@@ -75,7 +75,7 @@ impl Links {
     }
 }
 
-fn digest(bytes: &[u8]) -> Token {
+pub fn digest(bytes: &[u8]) -> Token {
     let hash = aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, bytes);
     <[u8; 32]>::try_from(hash.as_ref()).expect("SHA-256 gives 32 bytes").into()
 }

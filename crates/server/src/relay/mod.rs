@@ -1,0 +1,145 @@
+//! The approval relay of `docs/relay-protocol.md`: boxes of sealed messages, for whoever knows their ids.
+
+mod error;
+mod memory;
+mod request;
+pub mod store;
+#[cfg(test)]
+pub mod suite;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Router;
+use hush_api::Token;
+use hush_api::relay::{Health, MAX_POST_BYTES, PROTOCOL, Page, Posted, RETENTION};
+use hyper::header::{self, HeaderValue};
+use hyper::{Method, StatusCode};
+use tokio::time::{Instant, sleep, timeout_at};
+
+use self::error::RelayError;
+pub use self::memory::MemoryBoxes;
+use self::request::Query;
+use self::store::{BoxStore, Capacity};
+use crate::Rate;
+use crate::http::{Bodies, JSON, Request, Response, empty, json, respond};
+use crate::limiter::Limiter;
+use crate::links::store::StoreError;
+use crate::peer::Peer;
+use crate::seats::Seats;
+
+const METHODS: &str = "GET, POST";
+const SWEEP_EVERY: Duration = Duration::from_secs(10);
+/// Each started part of a message of this size counts as one post.
+const POST_UNIT_BYTES: usize = 4 << 10;
+
+pub struct RelayConfig {
+    pub capacity: Capacity,
+    pub max_waiting: usize,
+    pub client_waiting: usize,
+    /// In a window as long as the retention, so that it also bounds what one client can have stored.
+    pub client_posts: u64,
+}
+
+impl RelayConfig {
+    pub(crate) fn posts(&self) -> Rate {
+        Rate { units: self.client_posts, window: RETENTION }
+    }
+}
+
+pub struct Relay {
+    store: Arc<dyn BoxStore>,
+    limiter: Arc<dyn Limiter>,
+    /// Apart from those of links, which a flood here must not crowd out.
+    bodies: Bodies,
+    waiters: Seats,
+}
+
+impl Relay {
+    pub fn new(config: &RelayConfig, store: Arc<dyn BoxStore>, limiter: Arc<dyn Limiter>) -> Self {
+        let swept = Arc::downgrade(&store);
+        tokio::spawn(async move {
+            while let Some(store) = swept.upgrade() {
+                // A store that is down is reported by the requests that meet it.
+                _ = store.sweep().await;
+                drop(store);
+                sleep(SWEEP_EVERY).await;
+            }
+        });
+        let waiters = Seats::new(config.max_waiting, config.client_waiting);
+        Self { store, limiter, bodies: Bodies::default(), waiters }
+    }
+
+    /// Answers any path under `/v1/`, and tells `on_fault` of a store that failed.
+    pub async fn handle(&self, peer: Peer, request: Request, on_fault: impl FnOnce(&StoreError)) -> Response {
+        let mut response = self.answer(peer, request).await.unwrap_or_else(|error| {
+            if let RelayError::Store(fault) = &error {
+                on_fault(fault);
+            }
+            error.into_response()
+        });
+        // The phone app has an origin of its own. No cookie counts here: the id is the only credential.
+        response.headers_mut().insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, HeaderValue::from_static("*"));
+        response
+    }
+
+    async fn answer(&self, peer: Peer, request: Request) -> Result<Response, RelayError> {
+        if request.uri().path() == "/v1/health" && request.method() == Method::GET {
+            return Ok(json(StatusCode::OK, &Health { ok: true, protocol: PROTOCOL.into() }));
+        }
+        let key = request::box_key(request.uri().path())?;
+        match *request.method() {
+            Method::POST => self.post(peer, key, request).await,
+            Method::GET => {
+                let query = Query::parse(request.uri().query().unwrap_or_default())?;
+                drop(request);
+                let page = serde_json::to_vec(&self.read(peer, key, query).await?).expect("a page is plain data");
+                Ok(respond(StatusCode::OK, JSON, self.bodies.hold(page.into())?))
+            }
+            Method::OPTIONS if request.headers().contains_key(header::ACCESS_CONTROL_REQUEST_METHOD) => Ok(preflight()),
+            _ => Err(RelayError::BadMethod),
+        }
+    }
+
+    async fn post(&self, peer: Peer, key: Token, request: Request) -> Result<Response, RelayError> {
+        // Held to the end, so that a message on its way to the store still counts as in flight.
+        let body = self.bodies.read(request.into_body(), MAX_POST_BYTES).await?;
+        let message = request::message(&body)?;
+        self.limiter.charge(peer, message.len().div_ceil(POST_UNIT_BYTES).max(1) as u64).await?;
+        Ok(json(StatusCode::CREATED, &Posted { seq: self.store.post(key, message).await? }))
+    }
+
+    async fn read(&self, peer: Peer, key: Token, Query { after, wait }: Query) -> Result<Page, RelayError> {
+        if wait.is_zero() {
+            return Ok(self.store.read(key, after).await?);
+        }
+        let deadline = Instant::now() + wait;
+        let mut watch = self.store.wakeups().watch(key);
+        let mut page = self.store.read(key, after).await?;
+        if page.messages.is_empty() {
+            let _seat = self.waiters.take(peer)?;
+            // Any post ends the wait, even one below the cursor: its `next` tells that reader to start over.
+            let newest = page.next;
+            while page.next <= newest && timeout_at(deadline, watch.woken()).await.is_ok() {
+                page = self.store.read(key, after).await?;
+            }
+        }
+        Ok(page)
+    }
+}
+
+fn preflight() -> Response {
+    let mut response = empty(StatusCode::NO_CONTENT);
+    let headers = [
+        (header::ACCESS_CONTROL_ALLOW_METHODS, METHODS),
+        (header::ACCESS_CONTROL_ALLOW_HEADERS, "content-type"),
+        (header::ACCESS_CONTROL_MAX_AGE, "86400"),
+    ];
+    response.headers_mut().extend(headers.map(|(name, value)| (name, HeaderValue::from_static(value))));
+    response
+}
+
+/// What a relay alone has in the place of pages.
+pub fn no_pages() -> Router {
+    Router::new().fallback(async || RelayError::NotFound.into_response())
+}

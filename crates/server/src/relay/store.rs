@@ -1,0 +1,38 @@
+//! What the relay needs of a place to keep boxes.
+
+use futures_util::future::BoxFuture;
+use hush_api::Token;
+use hush_api::relay::Page;
+
+use crate::links::store::StoreError;
+use crate::wake::Wakeups;
+
+/// What a message takes of [`Capacity::bytes`] beside its text.
+pub const MESSAGE_BYTES: u64 = 64;
+
+/// How much all boxes together may hold.
+#[derive(Debug, Clone, Copy)]
+pub struct Capacity {
+    pub boxes: u64,
+    pub bytes: u64,
+}
+
+/// A box is known by the hash of its id. It exists while it holds a message that is within its retention.
+pub trait BoxStore: Send + Sync {
+    /// Appends a message, wakes the box's readers, and gives the message's `seq`.
+    ///
+    /// A full box drops its oldest message. A post that would pass the [`Capacity`] is
+    /// [`OverQuota`](StoreError::OverQuota) and changes nothing.
+    ///
+    /// The `seq` is the time in microseconds, or one more than the last where that is larger. So it rises even when the
+    /// box has been lost or swept in between, and a reader's old cursor hides nothing new.
+    fn post(&self, key: Token, body: String) -> BoxFuture<'_, Result<u64, StoreError>>;
+
+    fn read(&self, key: Token, after: u64) -> BoxFuture<'_, Result<Page, StoreError>>;
+
+    /// Woken after each post, whichever server took it.
+    fn wakeups(&self) -> &Wakeups<Token>;
+
+    /// Frees what has passed its retention.
+    fn sweep(&self) -> BoxFuture<'_, Result<(), StoreError>>;
+}

@@ -1,0 +1,36 @@
+//! The relay's flags, each with an environment variable.
+
+use hush_server::{Capacity, RelayConfig};
+
+use super::flags::size;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Relay")]
+pub struct RelayFlags {
+    /// Boxes that hold a message, in all
+    #[arg(long, env = "HUSH_RELAY_MAX_BOXES", value_name = "N", default_value_t = 100_000)]
+    relay_max_boxes: u64,
+    /// The most that all boxes together may take
+    #[arg(long, env = "HUSH_RELAY_MAX_BYTES", value_name = "SIZE", default_value = "256MiB", value_parser = size)]
+    relay_max_bytes: u64,
+    /// Reads that may wait at once
+    #[arg(long, env = "HUSH_RELAY_MAX_WAITING", value_name = "N", default_value_t = 50_000)]
+    relay_max_waiting: usize,
+    /// Reads that one client may have waiting
+    #[arg(long, env = "HUSH_RELAY_CLIENT_WAITING", value_name = "N", default_value_t = 1000)]
+    relay_client_waiting: usize,
+    /// Posts that a client may make in 10 minutes, each started 4 KiB counting as one; 0 for no limit
+    #[arg(long, env = "HUSH_RELAY_CLIENT_POSTS", value_name = "N", default_value_t = 6000)]
+    relay_client_posts: u64,
+}
+
+impl RelayFlags {
+    pub fn into_config(self) -> RelayConfig {
+        RelayConfig {
+            capacity: Capacity { boxes: self.relay_max_boxes, bytes: self.relay_max_bytes },
+            max_waiting: self.relay_max_waiting,
+            client_waiting: self.relay_client_waiting,
+            client_posts: self.relay_client_posts,
+        }
+    }
+}
