@@ -33,7 +33,12 @@ impl Clock {
     /// A clock that stands still, and a function that moves it on by some seconds.
     #[cfg(test)]
     pub fn manual() -> (Self, impl Fn(u64) + Send + Sync) {
-        let time = Arc::new(Mutex::new(wall_ms()));
+        Self::manual_at(wall_ms() / 1000)
+    }
+
+    #[cfg(test)]
+    pub fn manual_at(seconds: u64) -> (Self, impl Fn(u64) + Send + Sync) {
+        let time = Arc::new(Mutex::new(seconds * 1000));
         let shown = time.clone();
         (Self(Arc::new(move || *lock(&shown))), move |seconds| *lock(&time) += seconds * 1000)
     }

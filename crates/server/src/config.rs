@@ -10,9 +10,17 @@ pub struct NetConfig {
     pub listen: SocketAddr,
     /// With no trailing slash. Its path is the sub-path to serve under.
     pub public_url: Option<String>,
+    pub tls: Option<TlsFiles>,
     pub trusted_proxy_hops: usize,
     pub max_connections: usize,
     pub log_requests: bool,
+}
+
+/// PEM files: the certificate followed by its chain, and the private key.
+#[derive(Debug, Clone)]
+pub struct TlsFiles {
+    pub cert: PathBuf,
+    pub key: PathBuf,
 }
 
 pub struct LinkConfig {

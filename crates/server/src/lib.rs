@@ -15,11 +15,10 @@ mod relay;
 mod seats;
 mod server;
 mod sqlite;
-#[allow(dead_code)]
 mod wake;
 
 pub use bytesize::ByteSize;
-pub use config::{LinkConfig, NetConfig, Storage};
+pub use config::{LinkConfig, NetConfig, Storage, TlsFiles};
 pub use limiter::Rate;
 pub use relay::{RelayConfig, store::Capacity};
 pub use server::{Server, StartError};

@@ -11,6 +11,7 @@ use crate::http::{Bodies, Front, Services};
 use crate::limiter::MemoryLimiter;
 use crate::links::Links;
 use crate::metrics::Metrics;
+use crate::net::tls::{self, TlsError};
 use crate::net::{self, Connections};
 use crate::relay::{self, MemoryBoxes, Relay};
 use crate::sqlite::{OpenError, SqliteStore};
@@ -21,6 +22,8 @@ pub enum StartError {
     #[error("cannot listen on {0}: {1}")]
     Listen(SocketAddr, io::Error),
     #[error(transparent)]
+    Tls(#[from] TlsError),
+    #[error(transparent)]
     Store(#[from] OpenError),
 }
 
@@ -29,6 +32,7 @@ impl StartError {
     pub fn hint(&self) -> &'static str {
         match self {
             Self::Listen(..) => "choose another address with --listen, or stop what is using this one",
+            Self::Tls(_) => "give --tls-cert the certificate followed by its chain, and --tls-key its private key",
             Self::Store(error) => error.hint(),
         }
     }
@@ -38,13 +42,13 @@ impl StartError {
 pub struct Server {
     listener: TcpListener,
     address: SocketAddr,
-    front: Arc<Front>,
-    max_connections: usize,
+    connections: Connections,
 }
 
 impl Server {
     /// Without `links` it is a relay alone.
     pub async fn start(config: NetConfig, relay: RelayConfig, links: Option<LinkConfig>) -> Result<Self, StartError> {
+        let tls = config.tls.as_ref().map(tls::acceptor).transpose()?;
         let (clock, bodies, metrics) = (Clock::system(), Bodies::default(), Arc::new(Metrics::new()));
         let boxes = Arc::new(MemoryBoxes::new(relay.capacity, clock.clone()));
         let relay = Relay::new(&relay, boxes, Arc::new(MemoryLimiter::new(relay.posts(), clock.clone())));
@@ -58,12 +62,10 @@ impl Server {
         }
         let cannot_listen = |cause| StartError::Listen(config.listen, cause);
         let listener = net::listen(config.listen).map_err(cannot_listen)?;
-        Ok(Self {
-            address: listener.local_addr().map_err(cannot_listen)?,
-            listener,
-            front: Arc::new(Front::new(&config, services, metrics, clock)),
-            max_connections: net::affordable_connections(config.max_connections),
-        })
+        let address = listener.local_addr().map_err(cannot_listen)?;
+        let front = Arc::new(Front::new(&config, services, metrics, clock));
+        let connections = Connections::new(front, tls, net::affordable_connections(config.max_connections));
+        Ok(Self { listener, address, connections })
     }
 
     pub fn address(&self) -> SocketAddr {
@@ -72,9 +74,6 @@ impl Server {
 
     /// Serves until `stop`, finishes the requests in progress, and closes the store.
     pub async fn run(self, stop: impl Future<Output = ()>) {
-        Connections::new(self.front.clone(), self.max_connections).serve(self.listener, stop).await;
-        if let Some(links) = &self.front.services.links {
-            links.store.close().await;
-        }
+        self.connections.serve(self.listener, stop).await;
     }
 }

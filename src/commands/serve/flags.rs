@@ -1,24 +1,30 @@
 //! The servers' flags, each with an environment variable.
 
-use std::net::SocketAddr;
+use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::builder::BoolishValueParser;
 use hush_client::{Error, Result};
 use hush_proto::BaseUrl;
-use hush_server::{ByteSize, LinkConfig, NetConfig, Rate, Storage};
+use hush_server::{ByteSize, LinkConfig, NetConfig, Rate, Storage, TlsFiles};
 
-const TOKEN_VARIABLE: &str = "HUSH_CREATE_TOKEN";
+pub const TOKEN_VARIABLE: &str = "HUSH_CREATE_TOKEN";
 
 #[derive(clap::Args)]
 pub struct NetFlags {
     /// The address and port to listen on
-    #[arg(long, env = "HUSH_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:8787")]
-    listen: SocketAddr,
+    #[arg(long, env = "HUSH_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:8787", value_parser = address)]
+    pub listen: SocketAddr,
     /// The address that users reach this server at, with any sub-path
     #[arg(long, env = "HUSH_PUBLIC_URL", value_name = "URL")]
     public_url: Option<BaseUrl>,
+    /// Serve https with this PEM certificate chain, which is read again when renewed
+    #[arg(long, env = "HUSH_TLS_CERT", value_name = "FILE", requires = "tls_key")]
+    tls_cert: Option<PathBuf>,
+    /// The certificate's private key
+    #[arg(long, env = "HUSH_TLS_KEY", value_name = "FILE", requires = "tls_cert")]
+    tls_key: Option<PathBuf>,
     /// How many proxies in front of this server append to X-Forwarded-For
     #[arg(long, env = "HUSH_TRUSTED_PROXY_HOPS", value_name = "N", default_value_t = 0)]
     trusted_proxy_hops: usize,
@@ -35,6 +41,7 @@ impl NetFlags {
         NetConfig {
             listen: self.listen,
             public_url: self.public_url.map(String::from),
+            tls: self.tls_cert.zip(self.tls_key).map(|(cert, key)| TlsFiles { cert, key }),
             trusted_proxy_hops: self.trusted_proxy_hops,
             max_connections: self.max_connections,
             log_requests: self.log_requests,
@@ -93,6 +100,15 @@ fn create_token() -> Result<String> {
             .hint("set it to a long random value, such as the output of `openssl rand -hex 32`"));
     }
     Ok(token)
+}
+
+fn address(text: &str) -> std::result::Result<SocketAddr, &'static str> {
+    resolve(text).ok_or("expected an address and a port, such as 127.0.0.1:8787 or [::]:443")
+}
+
+/// Of a name's addresses, such as `localhost`'s, IPv4 is the one that every client tries.
+pub fn resolve(address: impl ToSocketAddrs) -> Option<SocketAddr> {
+    address.to_socket_addrs().ok()?.min_by_key(SocketAddr::is_ipv6)
 }
 
 pub fn size(text: &str) -> std::result::Result<u64, &'static str> {

@@ -1,9 +1,10 @@
 //! `hush serve` and `hush relay serve`.
 
 mod flags;
+mod notices;
 mod relay;
 
-use std::net::SocketAddr;
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 
 use hush_client::{Error, Result};
 use hush_server::{LinkConfig, NetConfig, RelayConfig, Server};
@@ -27,6 +28,29 @@ Examples:
         #[command(flatten)]
         relay: RelayFlags,
     },
+    /// Run the approval relay on its own
+    #[command(subcommand, after_help = RELAY_EXAMPLE)]
+    Relay(RelayCommand),
+}
+
+const RELAY_EXAMPLE: &str = "Example:\n  hush relay serve --listen 127.0.0.1:8787";
+
+#[derive(clap::Subcommand)]
+pub enum RelayCommand {
+    /// Pass sealed approval requests and answers between machines, and serve nothing else
+    #[command(after_help = RELAY_EXAMPLE)]
+    Serve {
+        #[command(flatten)]
+        net: NetFlags,
+        /// In place of the address in --listen
+        #[arg(long, env = "HUSH_RELAY_HOST")]
+        host: Option<String>,
+        /// In place of the port in --listen
+        #[arg(long, env = "HUSH_RELAY_PORT")]
+        port: Option<u16>,
+        #[command(flatten)]
+        relay: RelayFlags,
+    },
 }
 
 impl Command {
@@ -35,12 +59,19 @@ impl Command {
             Self::Serve { net, links, relay } => {
                 serve(net.into_config(), relay.into_config(), Some(links.into_config()?))
             }
+            Self::Relay(RelayCommand::Serve { mut net, host, port, relay }) => {
+                let host = host.unwrap_or_else(|| net.listen.ip().to_string());
+                net.listen = flags::resolve((host.trim_matches(['[', ']']), port.unwrap_or(net.listen.port())))
+                    .ok_or_else(|| Error::usage("--host names no address").hint("give one such as 127.0.0.1"))?;
+                serve(net.into_config(), relay.into_config(), None)
+            }
         }
     }
 }
 
 fn serve(net: NetConfig, relay: RelayConfig, links: Option<LinkConfig>) -> Result<()> {
     tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).log_internal_errors(false).init();
+    let (scheme, notices) = (if net.tls.is_some() { "https" } else { "http" }, notices::of(&net, links.as_ref()));
     let (stop, stopped) = tokio::sync::oneshot::channel();
     let mut stop = Some(stop);
     ctrlc::set_handler(move || match stop.take() {
@@ -51,13 +82,18 @@ fn serve(net: NetConfig, relay: RelayConfig, links: Option<LinkConfig>) -> Resul
     tokio::runtime::Runtime::new().map_err(Error::failed)?.block_on(async {
         let server =
             Server::start(net, relay, links).await.map_err(|error| Error::failed(&error).hint(error.hint()))?;
-        terminal::line(&url(server.address()))?;
+        terminal::line(&format!("{scheme}://{}", reachable(server.address())))?;
+        notices.into_iter().for_each(terminal::note);
         server.run(async { _ = stopped.await }).await;
         tracing::info!("stopped");
         Ok(())
     })
 }
 
-fn url(address: SocketAddr) -> String {
-    format!("http://{address}")
+/// A browser cannot open "every address".
+fn reachable(mut address: SocketAddr) -> SocketAddr {
+    if address.ip().is_unspecified() {
+        address.set_ip(if address.is_ipv4() { Ipv4Addr::LOCALHOST.into() } else { Ipv6Addr::LOCALHOST.into() });
+    }
+    address
 }

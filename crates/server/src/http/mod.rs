@@ -50,7 +50,7 @@ pub struct Services {
 }
 
 pub struct Front {
-    pub services: Services,
+    services: Services,
     pub metrics: Arc<Metrics>,
     sub_path: String,
     trusted_proxy_hops: usize,
@@ -63,7 +63,7 @@ pub struct Front {
 impl Front {
     pub fn new(config: &NetConfig, services: Services, metrics: Arc<Metrics>, clock: Clock) -> Self {
         let public_url = config.public_url.as_ref().and_then(|url| url.parse::<Uri>().ok()).unwrap_or_default();
-        let https = public_url.scheme_str() == Some("https");
+        let https = config.tls.is_some() || public_url.scheme_str() == Some("https");
         let hsts = https.then_some((header::STRICT_TRANSPORT_SECURITY, "max-age=31536000"));
         let headers = DEFAULT_HEADERS.into_iter().chain(hsts);
         Self {

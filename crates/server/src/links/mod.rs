@@ -6,6 +6,8 @@ pub mod link;
 mod open;
 mod request;
 pub mod store;
+#[cfg(test)]
+pub mod suite;
 
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};

@@ -21,11 +21,6 @@ pub trait LinkStore: Send + Sync {
 
     /// How much of the quota is taken. An error means that the store is not ready for work.
     fn used(&self) -> BoxFuture<'_, Result<u64, StoreError>>;
-
-    /// Tidies up before the process ends.
-    fn close(&self) -> BoxFuture<'_, ()> {
-        Box::pin(async {})
-    }
 }
 
 /// A link's body. Only a rich link's may be a stream, and a large one always arrives as one.

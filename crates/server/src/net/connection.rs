@@ -3,13 +3,14 @@
 use std::convert::Infallible;
 use std::net::IpAddr;
 use std::pin::pin;
+use std::sync::Arc;
 
 use axum::body::Body;
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
-use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
 use tokio::sync::watch;
 
 use super::pace::{Pace, PacedBody, PacedIo, Phase};
@@ -21,10 +22,11 @@ const MAX_BUFFER_BYTES: usize = 256 << 10;
 pub async fn serve(
     socket: impl AsyncRead + AsyncWrite + Unpin,
     address: IpAddr,
-    front: &Front,
-    pace: &Pace,
+    front: Arc<Front>,
+    pace: Pace,
     mut stopping: watch::Receiver<bool>,
 ) {
+    let (front, pace) = (&front, &pace);
     let mut io = PacedIo { socket, pace: pace.clone() };
     let service = service_fn(|request: hyper::Request<Incoming>| {
         let phase = if is_repeatable(&request) { Phase::Waiting } else { Phase::Working };
@@ -53,7 +55,7 @@ pub async fn serve(
     // Closing on unread bytes resets the connection, and a client still sending a refused upload would never see why.
     pace.begin(Phase::Body);
     _ = Box::pin(async {
-        tokio::io::AsyncWriteExt::shutdown(&mut io).await?;
+        io.shutdown().await?;
         tokio::io::copy(&mut io, &mut tokio::io::sink()).await
     })
     .await;

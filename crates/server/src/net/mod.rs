@@ -2,6 +2,7 @@
 
 mod connection;
 mod pace;
+pub mod tls;
 
 use std::collections::HashMap;
 use std::net::SocketAddr;
@@ -13,6 +14,7 @@ use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::sync::watch;
 use tokio::task::{self, AbortHandle, JoinError, JoinSet};
 use tokio::time::{Instant, MissedTickBehavior, interval, sleep, timeout};
+use tokio_rustls::TlsAcceptor;
 
 use self::pace::{Pace, Phase, Turn};
 use crate::http::Front;
@@ -51,6 +53,7 @@ pub fn affordable_connections(wanted: usize) -> usize {
 
 pub struct Connections {
     front: Arc<Front>,
+    tls: Option<TlsAcceptor>,
     limit: usize,
     tasks: JoinSet<()>,
     open: HashMap<task::Id, (Pace, AbortHandle)>,
@@ -58,8 +61,8 @@ pub struct Connections {
 }
 
 impl Connections {
-    pub fn new(front: Arc<Front>, limit: usize) -> Self {
-        Self { front, limit, tasks: JoinSet::new(), open: HashMap::new(), stopping: watch::Sender::new(false) }
+    pub fn new(front: Arc<Front>, tls: Option<TlsAcceptor>, limit: usize) -> Self {
+        Self { front, tls, limit, tasks: JoinSet::new(), open: HashMap::new(), stopping: watch::Sender::new(false) }
     }
 
     /// Serves until `stop`, and then lets the requests in progress finish.
@@ -93,14 +96,21 @@ impl Connections {
         self.stopping.send_replace(true);
         self.close(|turn| matches!(turn.phase, Phase::Header | Phase::Waiting));
         _ = timeout(STOP_TIMEOUT, async { while self.tasks.join_next().await.is_some() {} }).await;
+        self.tasks.shutdown().await;
     }
 
     fn start(&mut self, socket: TcpStream, address: SocketAddr) {
         _ = socket.set_nodelay(true);
         let (front, pace, stopping) = (self.front.clone(), Pace::new(), self.stopping.subscribe());
         let watched = pace.clone();
-        let task =
-            self.tasks.spawn(async move { connection::serve(socket, address.ip(), &front, &pace, stopping).await });
+        let task = match self.tls.clone() {
+            None => self.tasks.spawn(connection::serve(socket, address.ip(), front, pace, stopping)),
+            Some(tls) => self.tasks.spawn(async move {
+                if let Ok(socket) = Box::pin(tls.accept(socket)).await {
+                    connection::serve(socket, address.ip(), front, pace, stopping).await;
+                }
+            }),
+        };
         self.open.insert(task.id(), (watched, task));
     }
 

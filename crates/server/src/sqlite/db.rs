@@ -11,6 +11,7 @@ use crate::links::link::Link;
 use crate::links::store::StoreError;
 
 pub const FORMAT: u32 = 1;
+const PAGE_BYTES: u64 = 4096;
 
 const SCHEMA: &str = "
     CREATE TABLE store (id_key BLOB NOT NULL, id_key_crc INTEGER NOT NULL, used INTEGER NOT NULL);
@@ -25,7 +26,7 @@ const SCHEMA: &str = "
     CREATE INDEX links_by_due ON links (due);
     CREATE INDEX links_in_files ON links (nonce) WHERE body IS NULL;";
 
-/// `fullfsync` is what it takes on macOS. The log is checkpointed at 4 MiB, and cut back to that.
+/// `fullfsync` is what it takes on macOS. `secure_delete` overwrites what a deleted or moved row leaves.
 const SETTINGS: &str = "
     PRAGMA journal_mode = WAL;
     PRAGMA synchronous = FULL;
@@ -41,6 +42,13 @@ pub struct Row {
     pub link: Link,
     /// `None` where the body is in a file.
     pub body: Option<Bytes>,
+}
+
+/// A place in the order in which links fall due.
+#[derive(Clone, Copy, Default)]
+pub struct Due {
+    at: i64,
+    pub row: i64,
 }
 
 type Result<T> = std::result::Result<T, StoreError>;
@@ -65,6 +73,7 @@ impl Db {
             self.0.execute_batch(&format!("BEGIN; {SCHEMA} PRAGMA user_version = {FORMAT};"))?;
             self.0.execute("INSERT INTO store VALUES (?, ?, 0)", params![key, crc32fast::hash(&key)])?;
             self.run("COMMIT")?;
+            self.purge_log()?;
         }
         Ok(())
     }
@@ -100,8 +109,8 @@ impl Db {
         Ok(insert.insert(params![link.due() as i64, nonce, record, crc(nonce, &record, body), body])?)
     }
 
-    pub fn update(&self, Row { place, link, body }: &Row) -> Result<()> {
-        let (record, body) = (link.encode(), body.as_deref());
+    pub fn update(&self, place: Place, link: &Link, body: Option<&[u8]>) -> Result<()> {
+        let record = link.encode();
         let mut update =
             self.0.prepare_cached("UPDATE links SET due = ?, record = ?, crc = ?, body = ? WHERE row = ?")?;
         update.execute(params![link.due() as i64, record, crc(&place.nonce, &record, body), body, place.row])?;
@@ -127,9 +136,18 @@ impl Db {
         found.optional()?.map(|row| row.ok_or_else(damaged)).transpose()
     }
 
-    pub fn due(&self, now: u64, limit: usize) -> Result<Vec<i64>> {
-        let mut select = self.0.prepare_cached("SELECT row FROM links WHERE due <= ? LIMIT ?")?;
-        Ok(select.query_map([now as i64, limit as i64], |row| row.get(0))?.collect::<rusqlite::Result<_>>()?)
+    pub fn due(&self, after: Due, now: u64, limit: usize) -> Result<Vec<Due>> {
+        let mut select = self
+            .0
+            .prepare_cached("SELECT due, row FROM links WHERE (due, row) > (?, ?) AND due <= ? ORDER BY due, row")?;
+        let due =
+            select.query_map([after.at, after.row, now as i64], |row| Ok(Due { at: row.get(0)?, row: row.get(1)? }))?;
+        Ok(due.take(limit).collect::<rusqlite::Result<_>>()?)
+    }
+
+    /// Room in the file that deleted rows have left.
+    pub fn free_bytes(&self) -> Result<u64> {
+        Ok(PAGE_BYTES * u64::from(self.0.pragma_query_value(None, "freelist_count", |row| row.get::<_, u32>(0))?))
     }
 
     pub fn links_in_files(&self) -> Result<HashSet<Nonce>> {

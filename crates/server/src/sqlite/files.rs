@@ -1,5 +1,6 @@
 //! Large bodies, each in a file of its own, so that they pass through neither the writer nor memory.
 
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
@@ -14,17 +15,22 @@ use super::ids::Nonce;
 use crate::links::store::StoreError;
 
 const READ_BYTES: u64 = 256 << 10;
+/// Opening and expiring a link are writes too, so new links never take the last of a disk.
+#[cfg(unix)]
+const SPARE_BYTES: u64 = 16 << 20;
 
 type Chunks = BoxStream<'static, Result<Bytes, StoreError>>;
 
-#[derive(Clone)]
-pub struct Files(PathBuf);
+pub struct Files {
+    dir: PathBuf,
+    runtime: tokio::runtime::Handle,
+}
 
 /// A file that no row names yet. It is deleted when dropped, unless [kept](Self::keep).
 pub struct NewFile(Option<PathBuf>);
 
 impl NewFile {
-    pub fn keep(mut self) {
+    pub fn keep(&mut self) {
         self.0 = None;
     }
 }
@@ -40,16 +46,16 @@ impl Drop for NewFile {
 impl Files {
     pub fn open(dir: PathBuf) -> io::Result<Self> {
         create_private_dir(&dir)?;
-        Ok(Self(dir))
+        Ok(Self { dir, runtime: tokio::runtime::Handle::current() })
     }
 
     fn path(&self, nonce: &Nonce) -> PathBuf {
-        self.0.join(hex::encode(nonce))
+        self.dir.join(hex::encode(nonce))
     }
 
     /// Writes and syncs a body of `size` bytes, while the next of it arrives.
     pub async fn write(&self, nonce: &Nonce, size: u64, mut chunks: Chunks) -> Result<NewFile, StoreError> {
-        let (path, dir) = (self.path(nonce), self.0.clone());
+        let (path, dir) = (self.path(nonce), self.dir.clone());
         let (sender, mut arrived) = mpsc::channel::<Bytes>(1);
         let writing = spawn_blocking(move || {
             let mut file = private_file().create_new(true).open(&path)?;
@@ -96,15 +102,29 @@ impl Files {
         Ok(stream::try_unfold((file, size), next).boxed())
     }
 
+    /// Freeing a large file takes milliseconds, which the writer cannot spare.
     pub fn remove(&self, nonce: &Nonce) {
-        if let Err(error) = fs::remove_file(self.path(nonce)) {
-            tracing::error!("cannot delete the file of a link that has ended: {error}");
+        let path = self.path(nonce);
+        self.runtime.spawn_blocking(move || {
+            if let Err(error) = fs::remove_file(path) {
+                tracing::error!("cannot delete the file of a link that has ended: {error}");
+            }
+        });
+    }
+
+    /// How much of the disk new links may take.
+    pub fn disk_room(&self) -> u64 {
+        #[cfg(unix)]
+        if let Some(disk) = rustix::fs::statvfs(&self.dir).ok().filter(|disk| disk.f_blocks > 0) {
+            let [free, size] = [disk.f_bavail, disk.f_blocks].map(|blocks| blocks.saturating_mul(disk.f_frsize));
+            return free.saturating_sub(SPARE_BYTES.min(size / 2));
         }
+        u64::MAX
     }
 
     /// Deletes what a crash left behind: uploads that were cut off, and bodies whose links have ended.
-    pub fn remove_all_but(&self, kept: &std::collections::HashSet<Nonce>) -> io::Result<()> {
-        for entry in fs::read_dir(&self.0)? {
+    pub fn remove_all_but(&self, kept: &HashSet<Nonce>) -> io::Result<()> {
+        for entry in fs::read_dir(&self.dir)? {
             let mut nonce = Nonce::default();
             if hex::decode_to_slice(entry?.file_name().as_encoded_bytes(), &mut nonce).is_ok() && !kept.contains(&nonce)
             {
