@@ -37,17 +37,30 @@ impl Server {
 
     /// nginx answering each `(location, status, JSON body)` from memory.
     pub fn nginx(workers: usize, answers: &[(&str, u16, &str)]) -> Result<Self> {
-        let (dir, address) = (TempDir::new()?, free_address()?);
         let locations =
             answers.iter().map(|(at, status, body)| format!("location {at} {{ return {status} '{body}'; }}"));
-        let locations: String = locations.collect();
+        Self::nginx_with(workers, &locations.collect::<String>())
+    }
+
+    /// nginx with two workers, taking files by PUT and giving them by GET.
+    pub fn nginx_files() -> Result<Self> {
+        Self::nginx_with(
+            2,
+            "client_max_body_size 0; sendfile on; root files; dav_methods PUT DELETE; create_full_put_path on;",
+        )
+    }
+
+    fn nginx_with(workers: usize, directives: &str) -> Result<Self> {
+        let (dir, address) = (TempDir::new()?, free_address()?);
+        // Started by root, the workers would otherwise become a user who cannot write here.
+        let user = if rustix::process::geteuid().is_root() { "user root;" } else { "" };
         let temp_paths = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
             .map(|kind| format!("{kind}_temp_path {kind};"))
             .concat();
         let config = format!(
-            "daemon off; pid pid; worker_processes {workers}; events {{ worker_connections 1024; }}
+            "{user} daemon off; pid pid; worker_processes {workers}; events {{ worker_connections 1024; }}
              http {{ access_log off; keepalive_requests 1000000000; default_type application/json; {temp_paths}
-                     server {{ listen {address} reuseport; {locations} }} }}"
+                     server {{ listen {address} reuseport; {directives} }} }}"
         );
         fs::write(dir.path().join("nginx.conf"), config)?;
         let installed = ["/usr/sbin/nginx"].into_iter().find(|path| Path::new(path).exists());
@@ -77,6 +90,13 @@ impl Server {
 
     pub fn rss_mib(&self) -> Result<f64> {
         Ok(self.stat_sum(&[24])? as f64 * rustix::param::page_size() as f64 / f64::from(1 << 20))
+    }
+
+    /// The highest RSS so far, of the first process alone.
+    pub fn peak_rss_mib(&self) -> Result<f64> {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.child.id()))?;
+        let kib = status.split_whitespace().skip_while(|word| *word != "VmHWM:").nth(1).ok_or("no VmHWM in /proc")?;
+        Ok(kib.parse::<f64>()? / 1024.0)
     }
 
     /// Processor time so far, in user and kernel mode.
