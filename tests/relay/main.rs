@@ -1,0 +1,9 @@
+//! The relay's HTTP API, through the real binary.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod client;
+mod limits;
+mod vectors;
+mod waiting;
