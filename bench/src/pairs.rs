@@ -1,5 +1,7 @@
 //! The link workload. A pair is one create of 200 bytes and its reveal, on one of 64 connections.
 
+use std::time::Duration;
+
 use hush_api::{Token, b64u};
 
 use crate::{Connection, Mode, Result, Run, Server, load, request};
@@ -21,10 +23,13 @@ pub fn create_request() -> Vec<u8> {
 pub fn against_nginx(mode: Mode, server: &Server) -> Result<(Run, Run)> {
     let id = Token::random().encode();
     let created = format!(r#"{{"id":"{id}","expires_at":"2027-01-01T00:00:00Z","ttl_seconds":3600}}"#);
-    let revealed = format!(r#"{{"ciphertext":"{}"}}"#, ciphertext());
-    let nginx = Server::nginx(2, &[("= /api/secrets", 201, &created), ("/api/secrets/", 200, &revealed)])?;
+    let nginx = Server::nginx(2, &[("= /api/secrets", 201, &created), ("/api/secrets/", 200, &revealed())])?;
 
-    let create = create_request();
+    mode.alternate(|| run(server, mode.duration), || run(&nginx, mode.duration))
+}
+
+pub fn run(server: &Server, duration: Duration) -> Result<Run> {
+    let (create, revealed) = (create_request(), revealed());
     let pair = async |connection: &mut Connection, _| -> Result {
         let id = created_id(connection.call(&create, 201).await?).ok_or("a create gave no id")?;
         let reveal = request("POST", &format!("/api/secrets/{id}/reveal"), "");
@@ -33,8 +38,11 @@ pub fn against_nginx(mode: Mode, server: &Server) -> Result<(Run, Run)> {
         }
         Ok(())
     };
-    let run = |server| load(server, CONNECTIONS, mode.duration, &pair);
-    mode.alternate(|| run(server), || run(&nginx))
+    load(server, CONNECTIONS, duration, &pair)
+}
+
+fn revealed() -> String {
+    format!(r#"{{"ciphertext":"{}"}}"#, ciphertext())
 }
 
 fn created_id(body: &[u8]) -> Option<&str> {

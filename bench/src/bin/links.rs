@@ -12,15 +12,15 @@ fn measure(mode: Mode, report: &mut Report) -> Result {
     let server = Server::hush(&[["serve", "--data", "data"].as_slice(), &pairs::RAISED_LIMIT].concat())?;
     report.value("Idle RSS, MiB", server.rss_mib()?, Goal::AtMost(12.0));
 
+    let (served, nginx) = pairs::against_nginx(mode, &server)?;
+    report.ratio("Durable pairs a second", served.per_second, nginx.per_second, Goal::AtLeast(0.4));
+    report.value("p99 of a pair, ms", served.p99_ms, Goal::AtMost(10.0));
+    report.ratio("Server CPU for a pair, µs", served.cpu_us, nginx.cpu_us, Goal::None);
+    report.value("RSS after the load, MiB", server.rss_mib()?, Goal::None);
+
     let home = tempfile::tempdir()?;
     let mut send = hush(home.path())?;
     send.arg("send").env("HUSH_BASE_URL", server.url());
     report.value("`hush send`, ms", time_median(mode.runs * 10, &mut send, &[b'x'; 200])?, Goal::AtMost(10.0));
-
-    let (hush, nginx) = pairs::against_nginx(mode, &server)?;
-    report.ratio("Durable pairs a second", hush.per_second, nginx.per_second, Goal::AtLeast(0.4));
-    report.value("p99 of a pair, ms", hush.p99_ms, Goal::AtMost(10.0));
-    report.ratio("Server CPU for a pair, µs", hush.cpu_us, nginx.cpu_us, Goal::None);
-    report.value("RSS after the load, MiB", server.rss_mib()?, Goal::None);
     Ok(())
 }

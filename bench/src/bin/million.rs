@@ -1,0 +1,67 @@
+//! The embedded store with a million links in it. The quick run stores a tenth of that and leaves out the sweep,
+//! because no link expires in less than five minutes.
+
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+use futures_util::stream::{FuturesUnordered, TryStreamExt};
+use hush_bench::{Connection, Goal, Mode, Report, Result, Server, block_on, pairs, request};
+
+const CONNECTIONS: usize = 250;
+const SHORTEST_LIFE: Duration = Duration::from_secs(300);
+
+fn main() -> ExitCode {
+    hush_bench::main("A million links stored, against an empty store", measure)
+}
+
+fn measure(mode: Mode, report: &mut Report) -> Result {
+    let links = if mode.quick { 100_000 } else { 1_000_000 };
+    let data = tempfile::tempdir()?;
+    let serve =
+        |data| Server::hush(&[["serve", "--quota", "4GiB", "--data", data].as_slice(), &pairs::RAISED_LIMIT].concat());
+    let data = data.path().to_str().ok_or("the temporary directory's name is not text")?;
+
+    let (empty, full) = (serve("data")?, serve(data)?);
+    fill(&full, links, Duration::from_secs(86_400))?;
+    drop(full);
+    let starting = Instant::now();
+    let full = serve(data)?;
+    block_on(async { Connection::open(full.address).await?.call(&pairs::create_request(), 201).await.map(drop) })?;
+    report.value("Start-up until the first link, s", starting.elapsed().as_secs_f64(), Goal::AtMost(1.0));
+
+    let (stored, ceiling) =
+        mode.alternate(|| pairs::run(&full, mode.duration), || pairs::run(&empty, mode.duration))?;
+    report.ratio("Durable pairs a second", stored.per_second, ceiling.per_second, Goal::AtLeast(0.5));
+    report.value("p99 of a pair, ms", stored.p99_ms, Goal::AtMost(10.0));
+
+    if !mode.quick {
+        // They expire as fast as they could be made, which is the most that a sweep can meet.
+        let filling = Instant::now();
+        fill(&full, links, SHORTEST_LIFE)?;
+        let took = filling.elapsed();
+        std::thread::sleep(SHORTEST_LIFE.saturating_sub(took));
+        let sweeping = pairs::run(&full, took)?;
+        report.ratio(
+            "Pairs while a second million expires",
+            sweeping.per_second,
+            ceiling.per_second,
+            Goal::AtLeast(0.5),
+        );
+        report.value("p99 of a pair meanwhile, ms", sweeping.p99_ms, Goal::None);
+    }
+    report.value("RSS, MiB", full.rss_mib()?, Goal::AtMost(64.0));
+    Ok(())
+}
+
+fn fill(server: &Server, links: usize, life: Duration) -> Result {
+    let body = format!(r#"{{"ciphertext":"{}","ttl_seconds":{}}}"#, pairs::ciphertext(), life.as_secs());
+    let create = request("POST", "/api/secrets", &body);
+    let share = async |_| -> Result {
+        let mut connection = Connection::open(server.address).await?;
+        for _ in 0..links / CONNECTIONS {
+            connection.call(&create, 201).await?;
+        }
+        Ok(())
+    };
+    block_on((0..CONNECTIONS).map(&share).collect::<FuturesUnordered<_>>().try_collect())
+}
