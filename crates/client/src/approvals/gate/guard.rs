@@ -1,0 +1,71 @@
+//! Who can be asked, and the gate's guard on its own settings.
+
+use hush_prompt::Screen;
+use hush_proto::relay::Role;
+use hush_vault::{Member, Rule};
+use serde_json::Map;
+
+use super::{Approved, Refusal, Request, THIS_SCREEN};
+use crate::approvals::peers::Peer;
+use crate::{Client, Error, Result};
+
+/// Exists once this machine has had a screen or an approver, so that hiding both frees nothing.
+const GUARDED: &str = "relay/guarded.json";
+
+impl Client {
+    /// Passes the gate for a change that weakens it. That is free on a machine that has never had
+    /// anyone to ask, which could otherwise never be set up.
+    pub fn approve_change(&self, request: &Request) -> Result<Approved> {
+        self.audience()?;
+        let quorum = request.rules.iter().any(|rule| matches!(rule, Rule::Quorum { .. }));
+        if !quorum && self.home.read(GUARDED)?.is_none() {
+            return Ok(Approved::unasked());
+        }
+        self.decide(request)?.map_err(|refusal| match refusal {
+            Refusal::NobodyToAsk => Refusal::NobodyLeft.into(),
+            other => other.into(),
+        })
+    }
+
+    /// Who would be asked under the rule `ask`, if anyone.
+    pub fn who_approves(&self) -> Result<Option<String>> {
+        Ok(match self.audience()? {
+            (Some(_), _) => Some(THIS_SCREEN.into()),
+            (None, approvers) if approvers.is_empty() => None,
+            (None, approvers) => Some(approvers.into_iter().map(|peer| peer.name).collect::<Vec<_>>().join(", ")),
+        })
+    }
+
+    /// The approvers of these names, by the keys that they have now.
+    pub fn quorum_members(&self, names: &[&str]) -> Result<Vec<Member>> {
+        let mut members: Vec<Member> = Vec::new();
+        for &name in names {
+            let peer = self.peer(Role::Approver, name)?;
+            if !peer.is_asked() {
+                return Err(Error::usage(format!("{name} is reserved for one login, and is never asked"))
+                    .hint("pair it again with `hush approvals pair`"));
+            }
+            let key = peer.spk.to_string();
+            if let Some(twin) = members.iter().find(|member| member.key == key) {
+                return Err(Error::usage(format!("{} and {name} are the same device", twin.name))
+                    .hint("name each approver once"));
+            }
+            members.push(Member { name: peer.name, key });
+        }
+        Ok(members)
+    }
+
+    /// This machine's screen, and the approvers that are asked. Having either guards it for good.
+    pub(super) fn audience(&self) -> Result<(Option<Screen>, Vec<Peer>)> {
+        let (screen, mut peers) = (Screen::desktop(), self.peers()?);
+        if screen.is_some() || peers.iter().any(|peer| peer.kind == Role::Approver) {
+            self.guard()?;
+        }
+        peers.retain(Peer::is_asked);
+        Ok((screen, peers))
+    }
+
+    pub(in crate::approvals) fn guard(&self) -> Result<()> {
+        if self.home.read(GUARDED)?.is_some() { Ok(()) } else { self.home.save(GUARDED, &Map::new()) }
+    }
+}

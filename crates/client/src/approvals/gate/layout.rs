@@ -1,0 +1,52 @@
+//! Fitting a request's words to what an approver will show. Nothing is ever cut.
+
+use hush_prompt::inert;
+
+/// A plain v1 approver cuts a line at 300 UTF-16 units, and a v1 request has at most 20 of them.
+const LINE_UNITS: usize = 280;
+const PLAIN_LINES: usize = 20;
+const LONG_LINES: usize = 200;
+const CONTINUED: &str = "↳ ";
+
+/// The summary and the detail, with long lines folded, or `None` if they do not fit.
+pub(super) fn fit(summary: &str, detail: &[String], long_text: bool) -> Option<(String, Vec<String>)> {
+    let limit = if long_text { LONG_LINES } else { PLAIN_LINES };
+    let mut lines = [summary].into_iter().chain(detail.iter().map(String::as_str)).flat_map(fold);
+    let (summary, detail): (_, Vec<_>) = (lines.next()?, lines.take(limit + 1).collect());
+    (detail.len() <= limit).then_some((summary, detail))
+}
+
+fn fold(text: &str) -> Vec<String> {
+    let (mut lines, mut line, mut units) = (Vec::new(), String::new(), 0);
+    for character in inert(text).chars() {
+        units += character.len_utf16();
+        if units > LINE_UNITS {
+            lines.push(std::mem::replace(&mut line, CONTINUED.into()));
+            units = character.len_utf16();
+        }
+        line.push(character);
+    }
+    lines.push(line);
+    lines
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn long_text_is_folded_whole_and_never_inside_an_emoji() {
+        let (summary, detail) = fit(&format!("a{}", "🔑".repeat(400)), &["last".into()], false).unwrap();
+        let lines = [vec![summary], detail].concat();
+        assert_eq!(lines.concat().matches('🔑').count(), 400);
+        assert!(lines.iter().all(|line| line.encode_utf16().count() <= 300));
+        assert_eq!(lines.last().unwrap(), "last");
+    }
+
+    #[test]
+    fn what_does_not_fit_is_refused() {
+        let lines = |count| vec![String::from("line"); count];
+        assert!(fit("", &lines(20), false).is_some() && fit("", &lines(21), false).is_none());
+        assert!(fit("", &lines(200), true).is_some() && fit("", &lines(201), true).is_none());
+    }
+}

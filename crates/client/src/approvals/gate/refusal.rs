@@ -1,0 +1,95 @@
+//! Each way in which the gate says no.
+
+use std::collections::BTreeSet;
+
+use hush_proto::relay::{MAX_FORWARDED_BYTES, Rejection};
+
+use crate::Error;
+
+pub const HOW_TO_PAIR: &str = "pair a laptop or phone with `hush approvals pair --relay URL`";
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum Refusal {
+    #[error("denied by {by}")]
+    Denied { by: String },
+    #[error("timed out with no approval{}", list(.ignored))]
+    TimedOut { ignored: BTreeSet<Rejection> },
+    #[error("this needs an approval, and there is nobody to ask: no screen here and no paired approver")]
+    NobodyToAsk,
+    #[error("this change needs an approval, and this machine no longer has anyone to ask")]
+    NobodyLeft,
+    #[error("this needs a fingerprint, and no approver that is left can read one")]
+    NoFingerprint,
+    #[error("the approval dialog failed: {0}")]
+    DialogFailed(String),
+    #[error("too few of the approvers that this needs are still paired")]
+    TooFewApprovers,
+    #[error("this request is too long for {0} to show whole")]
+    TooLong(String),
+    #[error("{0} cannot forward sets")]
+    CannotForward(String),
+    #[error("{0} shares no such set with this machine")]
+    NotShared(String),
+    #[error("the sets asked of {0} are too large to forward")]
+    TooLarge(String),
+    #[error("{0} could not release the sets")]
+    NotReleased(String),
+}
+
+fn list(ignored: &BTreeSet<Rejection>) -> String {
+    // Answers to earlier requests stay in the box, and are no news.
+    let notable = ignored.iter().filter(|rejection| **rejection != Rejection::OtherRequest);
+    notable.map(|rejection| format!("; ignored a message because {rejection}")).collect()
+}
+
+impl From<Refusal> for Error {
+    fn from(refusal: Refusal) -> Self {
+        let error = Self::refused(&refusal);
+        match refusal {
+            Refusal::Denied { .. } => error,
+            Refusal::TimedOut { .. } => error.hint("try again; an approver's laptop must run `hush approvals listen`"),
+            Refusal::NobodyToAsk => error.hint(HOW_TO_PAIR),
+            Refusal::NobodyLeft => {
+                error.hint("do it at this machine's screen, or see \"A lost approver\" in the manual")
+            }
+            Refusal::NoFingerprint => error.hint(format!("enrol a finger, or {HOW_TO_PAIR}")),
+            Refusal::DialogFailed(_) => error.hint(format!("check that DISPLAY names your screen, or {HOW_TO_PAIR}")),
+            Refusal::TooFewApprovers => error.hint("pair the same devices again; `hush approvals ls` lists what is"),
+            Refusal::TooLong(_) => error.hint("shorten it, for example by putting the command in a script"),
+            Refusal::CannotForward(_) => {
+                error.hint("only `hush approvals listen` can; pair with a machine that runs it")
+            }
+            Refusal::NotShared(peer) => error.hint(format!("on {peer}, run `hush approvals share PEER SET`")),
+            Refusal::TooLarge(_) => error.hint(format!(
+                "names and values may take {} KiB in all; share a smaller set",
+                MAX_FORWARDED_BYTES / 1024
+            )),
+            Refusal::NotReleased(peer) => error.hint(format!("the listener on {peer} says why")),
+        }
+    }
+}
+
+/// Why asking ended with no Allow.
+#[derive(Debug)]
+pub(in crate::approvals) enum Stop {
+    Refused(Refusal),
+    Error(Error),
+}
+
+impl Stop {
+    pub fn timed_out() -> Self {
+        Self::Refused(Refusal::TimedOut { ignored: BTreeSet::new() })
+    }
+}
+
+impl From<Refusal> for Stop {
+    fn from(refusal: Refusal) -> Self {
+        Self::Refused(refusal)
+    }
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Error(error)
+    }
+}

@@ -1,0 +1,113 @@
+//! `ask`, `listen`, `grants` and `revoke`.
+
+use std::time::Duration;
+
+use clap::value_parser;
+use hush_client::approvals::{Biometry, Request};
+use hush_client::{Error, Result};
+use hush_prompt::Screen;
+use hush_vault::Rule;
+
+use super::interruptible;
+use crate::terminal::{self, Listing, note};
+
+/// Ask a person, and exit 0 if they allow it or 4 if not
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  hush approvals ask \"deploy to prod\" && ./deploy")]
+pub struct Ask {
+    /// What they are asked to allow
+    summary: String,
+    /// How long to wait [default: $HUSH_APPROVAL_TIMEOUT, or 120]
+    #[arg(long, value_name = "SECONDS", value_parser = value_parser!(u64).range(1..=600))]
+    timeout: Option<u64>,
+    /// Accept only a fingerprint
+    #[arg(long)]
+    fingerprint: bool,
+}
+
+impl Ask {
+    pub fn run(self) -> Result<()> {
+        if self.summary.trim().is_empty() {
+            return Err(Error::usage("the summary is empty").hint("say what the person is asked to allow"));
+        }
+        let _approved = interruptible()?.approve(&Request {
+            action: "ask",
+            summary: self.summary,
+            rules: vec![if self.fingerprint { Rule::Fingerprint } else { Rule::Ask }],
+            timeout: self.timeout.map(Duration::from_secs),
+            ..Request::default()
+        })?;
+        note("allowed");
+        Ok(())
+    }
+}
+
+/// Show the requests of paired machines, until stopped
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  hush approvals listen\n  hush approvals listen --terminal")]
+pub struct Listen {
+    /// Ask in this terminal, not in dialogs
+    #[arg(long)]
+    terminal: bool,
+    /// When to ask for a fingerprint
+    #[arg(long, value_enum, default_value_t = When::Preferred)]
+    biometry: When,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum When {
+    /// Always, and deny where there is no reader
+    Required,
+    /// Always, where there is a reader
+    Preferred,
+    /// Never, and deny the requests that need one
+    Off,
+}
+
+impl Listen {
+    pub fn run(self) -> Result<()> {
+        let screen = if self.terminal {
+            Screen::terminal()
+                .map_err(|cause| Error::failed(cause).hint("run it in a terminal, or without --terminal"))?
+        } else {
+            Screen::desktop().ok_or_else(|| {
+                Error::failed("no dialog can be shown here")
+                    .hint("use `hush approvals listen --terminal`; on a Linux desktop, install zenity or kdialog")
+            })?
+        };
+        let biometry = match self.biometry {
+            When::Required => Biometry::Required,
+            When::Preferred => Biometry::Preferred,
+            When::Off => Biometry::Off,
+        };
+        interruptible()?.listen(screen, biometry)
+    }
+}
+
+pub fn grants(listing: &Listing) -> Result<()> {
+    listing.print(&terminal::client()?.grants()?, "nothing is granted", ["ID", "UNTIL", "BY", "WHAT"], |grant| {
+        [&grant.id, &grant.expires, &grant.by, &grant.what].map(String::clone)
+    })
+}
+
+/// End a grant, or all of them
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  hush approvals revoke\n  hush approvals revoke 3fa09c1e")]
+pub struct Revoke {
+    /// An id from `hush approvals grants` [default: every grant]
+    id: Option<String>,
+    /// Every grant, as when no id is given
+    #[arg(long, conflicts_with = "id")]
+    all: bool,
+}
+
+impl Revoke {
+    pub fn run(self) -> Result<()> {
+        note(&match terminal::client()?.revoke_grants(self.id.as_deref())? {
+            0 => "nothing was granted".into(),
+            1 => "revoked 1 grant".into(),
+            count => format!("revoked {count} grants"),
+        });
+        Ok(())
+    }
+}

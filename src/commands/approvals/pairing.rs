@@ -1,0 +1,128 @@
+//! `pair`, `accept`, `ls` and `rm`.
+
+use std::time::Duration;
+
+use clap::value_parser;
+use hush_client::approvals::{PeerInfo, Role, host_name};
+use hush_client::{Error, Result};
+use hush_proto::relay::{PairingCode, relay_url};
+use zeroize::Zeroizing;
+
+use super::interruptible;
+use crate::terminal::{self, Listing, note};
+
+const MAX_CODE_BYTES: usize = 4096;
+
+/// Add an approver to this machine: prints a code to enter on the laptop or phone
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  hush approvals pair --relay http://localhost:8787
+  hush approvals pair --relay https://hush.example.com --app https://approve.example.com")]
+pub struct Pair {
+    /// A relay that both devices can reach: https, or http on localhost
+    #[arg(long, value_name = "URL")]
+    relay: String,
+    /// Where the phone app is hosted; the QR code then opens it
+    #[arg(long, value_name = "URL")]
+    app: Option<String>,
+    /// What the approver calls this machine [default: its host name]
+    #[arg(long)]
+    name: Option<String>,
+    /// How long the code works
+    #[arg(long, value_name = "SECONDS", default_value_t = 600, value_parser = value_parser!(u64).range(1..=3600))]
+    timeout: u64,
+    /// Show no QR code
+    #[arg(long)]
+    no_qr: bool,
+}
+
+impl Pair {
+    pub fn run(self) -> Result<()> {
+        let address = |flag: &str, url: &str| {
+            relay_url(url).map_err(|cause| Error::usage(format!("{flag} cannot use that address")).hint(cause))
+        };
+        let relay = address("--relay", &self.relay)?;
+        let app = self.app.map(|app| address("--app", &app)).transpose()?;
+        if app.is_some() && relay.is_loopback() {
+            note("a phone cannot reach a relay on localhost: only a browser on this machine will pair");
+        }
+        let show = |code: &str| {
+            let link = app.as_ref().map(|app| app.join(&format!("/#{code}")));
+            if !self.no_qr {
+                terminal::qr_code(link.as_deref().unwrap_or(code));
+            }
+            match link {
+                Some(link) => note(&format!("scan the QR code with the phone, or open {link}")),
+                None => note("on the approving machine, run `hush approvals accept` and enter this code:"),
+            }
+            terminal::line(code)
+        };
+        let name = self.name.unwrap_or_else(host_name);
+        report(&interruptible()?.pair(relay, &name, Duration::from_secs(self.timeout), show)?);
+        Ok(())
+    }
+}
+
+/// Become an approver of the machine that printed a pairing code
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  hush approvals accept hushpair1:…@http://localhost:8787")]
+pub struct Accept {
+    /// The pairing code [default: read from stdin]
+    code: Option<String>,
+    /// What the other machine calls this one [default: its host name]
+    #[arg(long)]
+    name: Option<String>,
+    /// How long to wait for the other machine
+    #[arg(long, value_name = "SECONDS", default_value_t = 30, value_parser = value_parser!(u64).range(1..=300))]
+    wait: u64,
+}
+
+impl Accept {
+    pub fn run(self) -> Result<()> {
+        let text = match self.code {
+            Some(code) => Zeroizing::new(code.into_bytes()),
+            None => terminal::secret("Pairing code", MAX_CODE_BYTES)?,
+        };
+        let code = PairingCode::find_in(&String::from_utf8_lossy(&text))
+            .map_err(|cause| Error::usage("that is not a pairing code").hint(cause))?;
+        let name = self.name.unwrap_or_else(host_name);
+        report(&interruptible()?.accept(&code, &name, Duration::from_secs(self.wait))?);
+        note("to see its requests, keep this running: hush approvals listen");
+        Ok(())
+    }
+}
+
+fn report(peer: &PeerInfo) {
+    note(&format!("paired with {}; both devices must show this safety number:", peer.name));
+    note(&peer.safety_number);
+}
+
+pub fn list(listing: &Listing) -> Result<()> {
+    let headings = ["NAME", "ROLE", "RELAY", "SHARES", "SAFETY NUMBER"];
+    let nothing = "nothing is paired; start with `hush approvals pair --relay URL`";
+    listing.print(&terminal::client()?.pairings()?, nothing, headings, |peer| {
+        let role = match peer.role {
+            Role::Approver if peer.reserved => "approver (reserved, not asked)",
+            Role::Approver => "approver",
+            Role::Requester => "requester",
+        };
+        let shares = if peer.shares.is_empty() { "-".into() } else { peer.shares.join(",") };
+        [peer.name.clone(), role.into(), peer.relay.to_string(), shares, peer.safety_number.clone()]
+    })
+}
+
+/// Unpair a device, which ends its shares and grants; removing an approver needs an approval
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  hush approvals rm old-laptop")]
+pub struct Rm {
+    name: String,
+}
+
+impl Rm {
+    pub fn run(self) -> Result<()> {
+        interruptible()?.unpair(&self.name)?;
+        note(&format!("unpaired {}", self.name));
+        Ok(())
+    }
+}

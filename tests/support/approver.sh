@@ -1,0 +1,38 @@
+#!/bin/sh
+# Stands in for zenity and for fprintd's programs. approver.rs links to it and sets its answers.
+dir=${0%/bin/*}
+
+case ${0##*/} in
+fprintd-list)
+    echo " - #0: right-index-finger"
+    exit
+    ;;
+fprintd-verify)
+    read -r result <"$dir/finger"
+    echo "Verify result: $result (done)"
+    [ "$result" = verify-match ]
+    exit
+    ;;
+esac
+
+text='' buttons=''
+for argument; do
+    case $argument in
+    --text=*) text=${argument#*=} ;;
+    --extra-button=*) buttons="${buttons}[${argument#*=}]" ;;
+    --entry) entry=yes ;;
+    esac
+done
+printf '%s %s\n%s\036' $$ "$text" "$buttons" >>"$dir/shown"
+
+[ "$entry" ] && exec cat "$dir/passphrase"
+# Ends with its parent too, so that a killed listener leaves nothing behind.
+while kill -0 $PPID 2>/dev/null && read -r press <"$dir/press"; do
+    case $press/$buttons in
+    crash/*) exit 1 ;;
+    /* | */) sleep 0.02 ;;
+    Allow*/"[Next]") echo Next && exit 1 ;;
+    *) echo "$press" && exit 1 ;;
+    esac
+done
+exit 1
