@@ -55,12 +55,12 @@ impl Vault {
         Ok(outcomes.into_iter().filter(|set| set.before.is_none()).map(|set| set.after).collect())
     }
 
-    /// Fails as storing new `secrets` in `sets` would, and stores nothing.
-    pub fn rehearse(&self, sets: &[SetName], secrets: &[SecretRef]) -> Result<()> {
+    /// Fails as storing these new `secrets`, or any in these `sets`, would. It stores nothing.
+    pub fn rehearse(&self, sets: &[SetName], secrets: &[SecretRef], rule: Option<Rule>) -> Result<()> {
         let mut change = self.change()?;
         self.recipient_for(&mut change)?;
         let new = secrets.iter().map(|at| NewSecret { at: at.clone(), value: b"", plain: false });
-        self.plan(&Batch { secrets: new.collect(), ..Batch::default() }, None)?;
+        self.plan(&Batch { secrets: new.collect(), rule, received: false }, None)?;
         let sets: BTreeSet<_> = sets.iter().chain(secrets.iter().map(|secret| &secret.set)).collect();
         self.check_set_names(sets.iter().copied())?;
         for set in sets {
@@ -145,7 +145,9 @@ impl Vault {
             };
             let old_secrets = before.iter().flat_map(|old| &old.secrets);
             let old_names = old_secrets.clone().map(|secret| secret.name.as_str());
-            check_case(old_names, secrets.keys().map(|name| name.as_str()))?;
+            if let Some((new, old)) = find_case_clash(old_names, secrets.keys().map(|name| name.as_str())) {
+                return Err(Error::CaseClash { new, old });
+            }
             let approved = approved.filter(|approved| approved.name == *set && approved.rule == rule);
             for old in old_secrets {
                 if !secrets.contains_key(&old.name) {
@@ -161,18 +163,20 @@ impl Vault {
     }
 
     fn check_set_names<'a>(&self, new: impl Iterator<Item = &'a SetName>) -> Result<()> {
-        check_case(self.set_names()?.iter().map(SetName::as_str), new.map(SetName::as_str))
+        let old = self.set_names()?;
+        let clash = find_case_clash(old.iter().map(SetName::as_str), new.map(|set| set.as_str()));
+        clash.map_or(Ok(()), |(new, old)| Err(Error::SetCaseClash { new, old }))
     }
 }
 
 /// Names that differ only in case are one file on macOS and one variable on Windows.
-fn check_case<'a, 'b>(old: impl Iterator<Item = &'a str>, new: impl Iterator<Item = &'b str>) -> Result<()> {
-    let mut known: HashMap<_, _> = old.map(|name| (name.to_ascii_lowercase(), name.to_owned())).collect();
-    for name in new {
-        let old = known.entry(name.to_ascii_lowercase()).or_insert_with(|| name.to_owned());
-        if old != name {
-            return Err(Error::CaseClash { new: name.to_owned(), old: old.clone() });
-        }
-    }
-    Ok(())
+fn find_case_clash<'a>(
+    old: impl Iterator<Item = &'a str>,
+    mut new: impl Iterator<Item = &'a str>,
+) -> Option<(String, String)> {
+    let mut known: HashMap<_, _> = old.map(|name| (name.to_ascii_lowercase(), name)).collect();
+    new.find_map(|name| {
+        let old = *known.entry(name.to_ascii_lowercase()).or_insert(name);
+        (old != name).then(|| (name.to_owned(), old.to_owned()))
+    })
 }

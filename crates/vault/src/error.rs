@@ -31,6 +31,8 @@ pub enum Error {
     Repeated(SecretRef),
     #[error("{new} differs only in case from {old}")]
     CaseClash { new: String, old: String },
+    #[error("the set {new} differs only in case from the set {old}")]
+    SetCaseClash { new: String, old: String },
     #[error("the set {0} already has another rule")]
     OtherRule(SetName),
     #[error("the set {0} was changed meanwhile, so nothing was done")]

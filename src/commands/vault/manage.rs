@@ -1,0 +1,57 @@
+//! `hush vault rm` and `rule`.
+
+use hush_client::{Client, Result};
+use hush_vault::Ref;
+
+use super::set_name;
+use crate::terminal::{self, note};
+
+/// Remove a secret or a whole set, once the set's rule is met
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  hush vault rm prod/OLD_KEY\n  hush vault rm staging/")]
+pub struct Rm {
+    /// NAME, SET/NAME, or SET/ for a set with its rule
+    #[arg(value_name = "REF")]
+    what: String,
+}
+
+/// Show or change what a set demands before it is used
+#[derive(clap::Args)]
+#[command(after_help = "\
+Rules:
+  open                              Nobody is asked
+  ask                               A person allows it, at this screen or on a paired device
+  fingerprint                       The same, with a fingerprint
+  quorum:2:ann,bo,cy                Two of these paired approvers allow it
+  quorum:2:ann,bo,cy:fingerprint    The same, each with a fingerprint
+
+Loosening a rule has to pass the old one.
+
+Example:
+  hush vault rule prod fingerprint")]
+pub struct SetRule {
+    set: String,
+    /// The new rule. Without one, the present rule is printed
+    rule: Option<String>,
+}
+
+impl Rm {
+    pub fn run(self, client: &Client) -> Result<()> {
+        let what: Ref = self.what.parse()?;
+        terminal::cancel_on_interrupt(client)?;
+        client.remove_secrets(&what)?;
+        note(&format!("removed {what}"));
+        Ok(())
+    }
+}
+
+impl SetRule {
+    pub fn run(self, client: &Client) -> Result<()> {
+        let set = set_name(&self.set)?;
+        let Some(rule) = self.rule else { return terminal::line(&client.existing_set(&set)?.rule.to_string()) };
+        terminal::cancel_on_interrupt(client)?;
+        let rule = client.set_rule(&set, &rule.parse()?)?;
+        note(&format!("the rule of {set} is now {rule}"));
+        Ok(())
+    }
+}

@@ -1,0 +1,92 @@
+//! `hush vault get`, `export` and `ls`.
+
+use hush_client::vault::Purpose;
+use hush_client::{Client, Error, Result};
+use hush_vault::envfile::Format;
+use hush_vault::{Ref, SecretName, SetInfo, SetName};
+use serde::Serialize;
+
+use super::set_name;
+use crate::terminal::{self, Listing};
+
+/// Print one secret, once its set's rule is met
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  hush vault get prod/API_KEY")]
+pub struct Get {
+    /// NAME, or SET/NAME
+    #[arg(value_name = "REF")]
+    secret: String,
+}
+
+/// Print a set as a file that `import` reads back exactly, once its rule is met
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  hush vault export prod | hush vault import - --set staging")]
+pub struct Export {
+    set: String,
+    /// Print a JSON object in place of a .env file
+    #[arg(long)]
+    json: bool,
+}
+
+/// List sets, their rules and the names of their secrets
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  hush vault ls prod")]
+pub struct Ls {
+    /// List only this set
+    set: Option<String>,
+    #[command(flatten)]
+    listing: Listing,
+}
+
+/// A secret, or a set that has none.
+#[derive(Serialize)]
+struct Row<'a> {
+    set: &'a SetName,
+    name: Option<&'a SecretName>,
+    rule: String,
+    plain: bool,
+    received: bool,
+}
+
+impl Get {
+    pub fn run(self, client: &Client) -> Result<()> {
+        let what = self.secret.parse()?;
+        if let Ref::Set(set) = &what {
+            return Err(Error::usage(format!("{what} is a whole set")).hint(format!("use `hush vault export {set}`")));
+        }
+        terminal::cancel_on_interrupt(client)?;
+        client.read_secrets(&what, Purpose::Print)?.iter().try_for_each(|secret| terminal::show_secret(&secret.value))
+    }
+}
+
+impl Export {
+    pub fn run(self, client: &Client) -> Result<()> {
+        terminal::cancel_on_interrupt(client)?;
+        let format = if self.json { Format::Json } else { Format::Env };
+        terminal::show_secret(&client.export(&set_name(&self.set)?, format)?)
+    }
+}
+
+impl Ls {
+    pub fn run(self, client: &Client) -> Result<()> {
+        let sets = match &self.set {
+            Some(set) => vec![client.existing_set(&set_name(set)?)?],
+            None => client.sets()?,
+        };
+        let rows: Vec<_> = sets.iter().flat_map(rows).collect();
+        let if_empty = "the vault is empty; start with `hush vault import .env` or `hush vault add NAME`";
+        self.listing.print(&rows, if_empty, ["SECRET", "RULE", "NOTES"], |row| {
+            let notes = [(row.name.is_none(), "empty set"), (row.plain, "plain"), (row.received, "newly received")];
+            let notes: Vec<_> = notes.into_iter().filter_map(|(applies, note)| applies.then_some(note)).collect();
+            [format!("{}/{}", row.set, row.name.map_or("", SecretName::as_str)), row.rule.clone(), notes.join(", ")]
+        })
+    }
+}
+
+fn rows(set: &SetInfo) -> Vec<Row<'_>> {
+    let row = |name, plain, received| Row { set: &set.name, name, rule: set.rule.to_string(), plain, received };
+    if set.secrets.is_empty() {
+        return vec![row(None, false, false)];
+    }
+    set.secrets.iter().map(|secret| row(Some(&secret.name), secret.plain, secret.received)).collect()
+}
