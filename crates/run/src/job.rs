@@ -11,7 +11,7 @@ use zeroize::Zeroizing;
 use crate::{Error, Outcome, Secrets, Signals, os};
 
 /// Linux's limit for one `NAME=value` and its NUL. Other systems limit only the total.
-const LONGEST_ASSIGNMENT: usize = if cfg!(target_os = "linux") { 128 * 1024 } else { usize::MAX };
+const LONGEST_ASSIGNMENT: usize = 128 * 1024;
 
 pub struct Job {
     /// From [`locate`].
@@ -34,7 +34,8 @@ pub struct Variable {
 impl Variable {
     /// Whether a value of `size` bytes fits in the environment.
     pub fn check_size(name: &str, size: usize) -> Result<(), Error> {
-        if name.len() + size + 2 > LONGEST_ASSIGNMENT { Err(Error::ValueTooLarge(name.into())) } else { Ok(()) }
+        let too_large = cfg!(target_os = "linux") && name.len() + size + 2 > LONGEST_ASSIGNMENT;
+        if too_large { Err(Error::ValueTooLarge(name.into())) } else { Ok(()) }
     }
 }
 

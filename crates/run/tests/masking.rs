@@ -190,6 +190,18 @@ proptest! {
     }
 
     #[test]
+    fn short_values_are_masked_as_words_however_many_there_are(
+        words in prop_oneof![vec("[xyz]{1,7}", 1..4), vec("[p-z]{3,7}", 200), vec("[p-z]{4,7}", 200)],
+        text in vec("[xyz]{1,7}", 0..60),
+        sizes in vec(1..200usize, 1..6),
+    ) {
+        let text = [&text[..], &words[..1]].concat();
+        let shown = String::from_utf8(in_chunks(&words, text.join(" ").as_bytes(), &sizes, false)).unwrap();
+        let masked: Vec<_> = shown.split(' ').map(|word| word.starts_with("[hush:")).collect();
+        prop_assert_eq!(masked, text.iter().map(|word| words.contains(word)).collect::<Vec<_>>());
+    }
+
+    #[test]
     fn base64_is_masked_at_any_alignment_and_wrapping(
         secret in "[!-~]{8,90}",
         before in 0..130usize,

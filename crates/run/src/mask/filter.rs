@@ -5,8 +5,16 @@
 //! hash table says at which offsets of any pattern a sample occurs, and the starts that this gives
 //! are checked against a hash of the patterns' first bytes. Building both costs a few stores a
 //! pattern however long that is, where an automaton would cost a state for each byte.
+//!
+//! Patterns of a few bytes leave nothing to skip. Those are found with vector instructions instead,
+//! where the processor has them and the patterns are few.
 
+use std::collections::BTreeSet;
+
+use aho_corasick::packed;
 use zeroize::Zeroizing;
+
+use super::HARMLESS;
 
 /// Samples tested between two branches.
 const BLOCK: usize = 8;
@@ -25,6 +33,8 @@ pub struct Filter {
     stub: Hasher,
     /// A bit for each pattern's head or stub.
     heads: Zeroizing<Vec<u8>>,
+    /// Cannot be wiped, so it is told no more of a pattern than a pause would show.
+    vectors: Option<packed::Searcher>,
 }
 
 /// Hashes the first few bytes of a word.
@@ -70,12 +80,14 @@ impl Filter {
         let table = |bytes: usize| Zeroizing::new(vec![0u8; bytes.next_power_of_two().clamp(1 << 13, 1 << 20)]);
         let (mut offsets, mut heads) = (table(patterns.len() * stride * 64), table(patterns.len() * 32));
         let (gram, stub) = (Hasher::new(shortest + 1 - stride, offsets.len()), Hasher::new(shortest, heads.len() * 8));
+        let beginnings = patterns.clone().map(|pattern| &pattern[..pattern.len().min(HARMLESS)]);
+        let vectors = (stride < 4).then(|| packed::Searcher::new(BTreeSet::from_iter(beginnings))).flatten();
         for pattern in patterns {
             (0..stride).for_each(|offset| offsets[gram.slot(&pattern[offset..])] |= 1 << offset);
             let bit = pattern.first_chunk().map_or_else(|| stub.slot(pattern), |head| stub.slot_of_head(head));
             heads[bit / 8] |= 1 << (bit % 8);
         }
-        Self { stride, gram, offsets, stub, heads }
+        Self { stride, gram, offsets, stub, heads, vectors }
     }
 
     /// Whether a pattern might start at the first byte of `text`, and perhaps go on past its end.
@@ -85,21 +97,24 @@ impl Filter {
     }
 
     /// Calls `visit` with each position at which a pattern starts, and a few others.
-    pub fn scan(&self, text: &[u8], visit: impl FnMut(usize)) {
-        match self.stride {
-            1 => self.scan_by::<1>(text, visit),
-            2 => self.scan_by::<2>(text, visit),
-            4 => self.scan_by::<4>(text, visit),
-            _ => self.scan_by::<8>(text, visit),
-        }
-    }
-
-    fn scan_by<const STRIDE: usize>(&self, text: &[u8], mut visit: impl FnMut(usize)) {
+    pub fn scan(&self, text: &[u8], mut visit: impl FnMut(usize)) {
         let mut check = |start: usize| {
             if self.admits(&text[start..]) {
                 visit(start);
             }
         };
+        let searched = match (&self.vectors, self.stride) {
+            (Some(vectors), _) => search(vectors, text, &mut check),
+            (None, 1) => self.sample::<1>(text, &mut check),
+            (None, 2) => self.sample::<2>(text, &mut check),
+            (None, 4) => self.sample::<4>(text, &mut check),
+            (None, _) => self.sample::<8>(text, &mut check),
+        };
+        (searched..text.len()).for_each(check);
+    }
+
+    /// Returns the first start that it has not covered.
+    fn sample<const STRIDE: usize>(&self, text: &[u8], mut check: impl FnMut(usize)) -> usize {
         let mut at = 0;
         while let Some(mut hits) = self.next_hits::<STRIDE>(text, &mut at) {
             while hits != 0 {
@@ -109,7 +124,7 @@ impl Filter {
             }
             at += BLOCK * STRIDE;
         }
-        (at.saturating_sub(STRIDE - 1)..text.len()).for_each(check);
+        at.saturating_sub(STRIDE - 1)
     }
 
     /// Moves `at` to the next whole block in which a sample hits, and returns a byte of offsets for each sample.
@@ -128,4 +143,14 @@ impl Filter {
         *at = text.len() - rest.len();
         hits
     }
+}
+
+/// Returns the first start that it has not covered.
+fn search(vectors: &packed::Searcher, text: &[u8], mut check: impl FnMut(usize)) -> usize {
+    let mut at = 0;
+    while let Some(found) = vectors.find_in(text, (at..text.len()).into()) {
+        check(found.start());
+        at = found.start() + 1;
+    }
+    text.len().saturating_sub(HARMLESS)
 }

@@ -10,14 +10,11 @@ use std::time::{Duration, Instant};
 
 use rustix::termios::{self, LocalModes, OptionalActions, QueueSelector, SpecialCodeIndex, Termios};
 
-use super::terminal::{self, Terminal, is_cooked};
+use super::terminal::{self, LINE, Terminal, is_cooked};
 use super::{signals, sys};
 
 /// How long another reader of the terminal has to take a line, when there may be one.
 const COURTESY: Duration = Duration::from_millis(40);
-
-/// A terminal holds 4 KiB of input on Linux, and so a line.
-const LINE: usize = 4096;
 
 pub struct Keyboard {
     /// The command's side of its terminal.
@@ -131,6 +128,6 @@ impl Keyboard {
         while let Ok(length @ 1..) = rustix::io::read(&self.slave, &mut line) {
             unread.extend(&line[..length]);
         }
-        terminal.give_back(unread);
+        terminal.give_back(&unread);
     }
 }

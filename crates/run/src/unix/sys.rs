@@ -55,7 +55,7 @@ fn select(readable: &[BorrowedFd], writable: &[BorrowedFd], timeout: Option<Dura
 }
 
 /// Adds a byte to a terminal's input, as if typed. Many systems forbid that.
-pub fn retype(terminal: BorrowedFd, byte: u8) -> bool {
+pub fn retype(terminal: BorrowedFd, byte: u8) {
     // SAFETY: TIOCSTI reads one byte through the pointer.
-    unsafe { libc::ioctl(terminal.as_raw_fd(), libc::TIOCSTI as _, &byte) == 0 }
+    unsafe { libc::ioctl(terminal.as_raw_fd(), libc::TIOCSTI as _, &byte) };
 }

@@ -11,6 +11,9 @@ use rustix::termios::{self, LocalModes, OptionalActions, OutputModes, Termios};
 
 use super::sys;
 
+/// A terminal holds 4 KiB of input on Linux, and so a line.
+pub const LINE: usize = 4096;
+
 /// Whether a terminal edits and echoes lines, as a shell leaves it for a command.
 pub fn is_cooked(modes: &Termios) -> bool {
     modes.local_modes.contains(LocalModes::ICANON | LocalModes::ECHO)
@@ -92,17 +95,14 @@ impl Terminal {
         }
     }
 
-    /// Returns keys that the command never read, ahead of any typed since, where the system allows it.
-    pub fn give_back(&mut self, mut keys: Vec<u8>) {
+    /// Returns keys that the command never read, ahead of any typed since. Where the system forbids
+    /// that, the later ones are dropped too, since a command without the one before it could do harm.
+    pub fn give_back(&mut self, keys: &[u8]) {
         let Some(modes) = self.modes().filter(|_| !keys.is_empty() && self.is_ours()) else { return };
         self.seize(modes.output_modes);
-        // The first key shows whether it is allowed, before the later ones are taken out to go behind.
-        let waiting = rustix::io::ioctl_fionread(&*self).unwrap_or(0) as usize;
-        if sys::retype(self.as_fd(), keys.remove(0)) {
-            let mut later = vec![0; waiting];
-            let length = rustix::io::read(&*self, &mut later[..]).unwrap_or(0);
-            keys.iter().chain(&later[..length]).for_each(|&key| _ = sys::retype(self.as_fd(), key));
-        }
+        let mut later = [0; LINE];
+        let length = rustix::io::read(&*self, &mut later).unwrap_or(0);
+        keys.iter().chain(&later[..length]).for_each(|&key| sys::retype(self.as_fd(), key));
         self.release();
     }
 }
