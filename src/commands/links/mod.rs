@@ -1,10 +1,48 @@
-//! The links commands.
+//! `hush send`, `hush open`, `hush ask` and `hush links`.
+
+mod ask;
+mod open;
+mod receipts;
+mod send;
+
+use std::time::Duration;
+
+use hush_client::links::Sent;
+use hush_client::{Error, Result};
+use secrecy::ExposeSecret;
+
+use crate::terminal;
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    Send(send::Send),
+    Open(open::Open),
+    Ask(ask::Ask),
+    Links(receipts::Links),
+}
 
 impl Command {
-    pub fn run(self) -> hush_client::Result<()> {
-        match self {}
+    pub fn run(self) -> Result<()> {
+        match self {
+            Self::Send(command) => command.run(),
+            Self::Open(command) => command.run(),
+            Self::Ask(command) => command.run(),
+            Self::Links(command) => command.run(),
+        }
     }
+}
+
+/// `90m` or `3d`, or a number of seconds.
+fn lifetime(text: &str) -> Result<Duration> {
+    let seconds = text.parse().map(Duration::from_secs);
+    seconds
+        .or_else(|_| humantime::parse_duration(text))
+        .map_err(|_| Error::usage("expected a time such as 30m, 12h or 3d"))
+}
+
+fn print_link(sent: &Sent, verb: &str) -> Result<()> {
+    terminal::line(sent.link.expose_secret())?;
+    let (ttl, handle) = (humantime::format_duration(sent.ttl), &sent.handle);
+    terminal::note(&format!("{verb} once, within {ttl}; take it back with `hush links revoke {handle}`"));
+    Ok(())
 }

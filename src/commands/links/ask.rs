@@ -1,0 +1,58 @@
+//! `hush ask`.
+
+use std::time::Duration;
+
+use hush_client::{Kind, Result, vault};
+
+use super::{lifetime, print_link};
+use crate::terminal;
+
+/// Make a link through which someone sends you a secret, and wait for it
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  hush ask STRIPE_KEY prod/DB_URL --note \"for the billing fix\"
+  hush ask NPM_TOKEN --no-wait           `hush run` or `hush links collect` picks it up
+  hush ask                               Print the one answer, under the link")]
+pub struct Ask {
+    /// Where to store each value, unseen: NAME or SET/NAME [default: print one answer]
+    #[arg(value_name = "REF")]
+    names: Vec<String>,
+    /// What the other person reads above the fields
+    #[arg(long, value_name = "TEXT")]
+    note: Option<String>,
+    /// How long they have to answer, from 5m to 7d [default: 3d]
+    #[arg(long, value_name = "TIME", value_parser = lifetime)]
+    ttl: Option<Duration>,
+    /// Print the link and exit
+    #[arg(long)]
+    no_wait: bool,
+}
+
+impl Ask {
+    pub fn run(self) -> Result<()> {
+        let client = terminal::client()?;
+        let names = self.names.iter().map(|name| Ok(name.parse()?)).collect::<Result<Vec<_>>>()?;
+        terminal::cancel_on_interrupt(&client)?;
+        let sent = client.ask(&names, &self.note.unwrap_or_default(), self.ttl)?;
+        print_link(&sent, "it can be answered")?;
+        let later = match names.is_empty() {
+            true => "`hush links collect` will print the answer",
+            false => "`hush run` or `hush links collect` will pick the answer up",
+        };
+        if self.no_wait {
+            terminal::note(later);
+            return Ok(());
+        }
+        terminal::note("waiting for the answer; Ctrl-C stops waiting, and leaves the ask open");
+        match client.await_answer(&sent.handle, Some(&terminal::show_secret)) {
+            Ok(stored) if stored.is_empty() => {}
+            Ok(stored) => terminal::note(&format!("stored {}", vault::names(&stored))),
+            Err(error) if error.kind == Kind::Cancelled => {
+                return Err(error.hint(format!("the ask is still open: {later}")));
+            }
+            Err(error) => return Err(error),
+        }
+        Ok(())
+    }
+}
