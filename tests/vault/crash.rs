@@ -1,0 +1,105 @@
+//! `kill -9` at each step of a change, and many writers at once.
+
+use std::fs;
+use std::process::Command;
+
+use crate::protect::{CHOOSE, UNLOCK, converse};
+use crate::support::{HUSH, Machine, finish};
+use crate::{Values, add, exported, files, listing, machine_with, values, vault_dir};
+
+/// The system calls that change what is in a folder or a file. Each group is one call under its names.
+const STEPS: [&str; 4] = ["?mkdir,?mkdirat", "write", "?rename,?renameat,?renameat2", "?unlink,?unlinkat,?rmdir"];
+
+/// Runs hush on copies of `start`, killed on entering the first, second, … of each of `steps`
+/// until it gets to the end. `attempt` runs the command, checks the copy, and returns whether it did.
+fn kill_at_each(start: &Machine, steps: &[&str], args: &[&str], mut attempt: impl FnMut(&Machine, Command) -> bool) {
+    for step in steps {
+        let survived_at = (1..100).find(|count| {
+            println!("killed at {step} number {count}");
+            let machine = machine_with(&start.hush_home());
+            let mut command = machine.program("strace");
+            command
+                .args(["-o", "/dev/null", "-e", &format!("inject={step}:signal=KILL:when={count}"), HUSH])
+                .args(args);
+            attempt(&machine, command)
+        });
+        assert!(survived_at > Some(1), "hush was never killed at {step}, or never finished");
+    }
+}
+
+/// Checks that a crash leaves the set `prod` as it was or as it should be, and the vault usable.
+fn whole_or_nothing(start: &Machine, args: &[&str], stdin: &str, before: &Values, after: &Values) {
+    kill_at_each(start, &STEPS, args, |machine, mut command| {
+        let finished = finish(&mut command, stdin.as_bytes()).0.status.success();
+        let now = if listing(machine).is_empty() { Values::new() } else { exported(machine, "prod") };
+        assert!(now == *after || (now == *before && !finished), "{now:?}");
+        add(machine, "other/NEXT", "sage");
+        assert_eq!(exported(machine, "other"), values(&[("NEXT", "sage")]));
+        let mut hidden = files(&vault_dir(machine)).into_keys().filter(|path| path.to_string_lossy().starts_with('.'));
+        assert!(hidden.all(|path| path.ends_with(".lock")), "the change left files behind");
+        finished
+    });
+}
+
+fn stocked() -> (Machine, Values) {
+    let machine = Machine::new();
+    add(&machine, "prod/A", "old-a");
+    add(&machine, "prod/B", "old-b");
+    (machine, values(&[("A", "old-a"), ("B", "old-b")]))
+}
+
+#[test]
+fn a_killed_first_add_leaves_no_vault_or_a_whole_one() {
+    let start = Machine::new();
+    fs::create_dir(start.hush_home()).unwrap();
+    let args = ["vault", "add", "prod/A", "--rule", "open"];
+    whole_or_nothing(&start, &args, "plum", &Values::new(), &values(&[("A", "plum")]));
+}
+
+#[test]
+fn a_killed_import_stores_all_or_nothing() {
+    let (start, before) = stocked();
+    let after = values(&[("A", "new-a"), ("B", "old-b"), ("C", "new-c"), ("D", "new-d")]);
+    let args = ["vault", "import", "-", "--set", "prod", "--force"];
+    whole_or_nothing(&start, &args, "A=new-a\nC=new-c\nD=new-d\n", &before, &after);
+}
+
+#[test]
+fn a_killed_rm_removes_the_whole_set_or_none_of_it() {
+    let (start, before) = stocked();
+    whole_or_nothing(&start, &["vault", "rm", "prod/"], "", &before, &Values::new());
+}
+
+#[test]
+fn a_killed_protect_leaves_one_way_in() {
+    // Each try costs seconds of scrypt, so only the steps that touch the live files are tried. The
+    // ones before them are the same for every change.
+    kill_at_each(&stocked().0, &[STEPS[2], "?unlink"], &["vault", "protect"], |machine, command| {
+        let finished = converse(&command, &CHOOSE).0 == Some(0);
+        listing(machine);
+        let has = |file| vault_dir(machine).join(file).exists();
+        assert!(has("key.age") != has("key.txt") && (has("key.age") || !finished));
+        let answers = if has("key.age") { &[UNLOCK][..] } else { &[] };
+        assert!(converse(&machine.command(&["vault", "get", "prod/A"]), answers).1.contains("old-a"));
+        finished
+    });
+}
+
+#[test]
+fn twenty_writers_on_a_new_vault_lose_nothing() {
+    let machine = &Machine::new();
+    let write = |number| {
+        let (file, contested) =
+            (format!("KEY_{number}=plum-{number}\nPORT_{number}={number}\n"), format!("by-{number}"));
+        machine.pipe(&["vault", "import", "-", "--rule", "open"], file).ok();
+        machine.pipe(&["vault", "add", "CONTESTED"], &contested).0.status.success().then_some(contested)
+    };
+    let winners: Vec<_> = std::thread::scope(|scope| {
+        let writers: Vec<_> = (0..20).map(|number| scope.spawn(move || write(number))).collect();
+        writers.into_iter().filter_map(|writer| writer.join().unwrap()).collect()
+    });
+    let stored = exported(machine, "default");
+    assert_eq!(winners, [stored["CONTESTED"].clone()]);
+    (0..20).for_each(|number| assert_eq!(stored[&format!("KEY_{number}")], format!("plum-{number}")));
+    assert_eq!(listing(machine).iter().filter(|row| row["plain"] == true).count(), 20);
+}

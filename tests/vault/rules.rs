@@ -1,0 +1,87 @@
+//! Reading and every change that loses or loosens something pass the set's rule.
+
+use crate::approver::Screen;
+use crate::support::Machine;
+use crate::{exported, files, values, vault_dir};
+
+const READS: [&[&str]; 2] = [&["vault", "get", "prod/KEY"], &["vault", "export", "prod"]];
+const CHANGES: [&[&str]; 6] = [
+    &["vault", "add", "prod/KEY", "--force"],
+    &["vault", "import", "-", "--set", "prod", "--force"],
+    &["vault", "rm", "prod/KEY"],
+    &["vault", "rm", "prod/"],
+    &["vault", "rule", "prod", "open"],
+    &["vault", "protect"],
+];
+
+fn at_a_screen() -> (Screen, Machine) {
+    let screen = Screen::new();
+    let machine = screen.attach(Machine::new());
+    machine.pipe(&["vault", "add", "prod/KEY"], "plum-7391").exits(0, "with the rule ask");
+    (screen, machine)
+}
+
+#[test]
+fn with_nobody_to_ask_a_set_is_stored_but_not_read() {
+    let machine = Machine::new();
+    machine.pipe(&["vault", "add", "prod/KEY"], "plum").exits(0, "nobody can approve").exits(0, "hush approvals pair");
+    READS.iter().for_each(|args| assert_eq!(machine.run(args).exits(4, "").stdout(), ""));
+    machine.run(&["vault", "rule", "prod", "open"]).ok();
+    assert_eq!(machine.run(READS[0]).ok(), "plum");
+}
+
+#[test]
+fn a_deny_releases_and_changes_nothing() {
+    let (screen, machine) = at_a_screen();
+    let before = files(&vault_dir(&machine));
+    screen.deny();
+    for args in READS.iter().chain(&CHANGES) {
+        assert_eq!(machine.pipe(args, "KEY=fern").exits(4, "").stdout(), "", "{args:?}");
+    }
+    assert_eq!(screen.shown().len(), READS.len() + CHANGES.len());
+    assert_eq!(files(&vault_dir(&machine)), before);
+}
+
+#[test]
+fn the_dialog_says_what_will_be_printed_and_neither_it_nor_the_log_has_the_value() {
+    let (screen, machine) = at_a_screen();
+    screen.allow();
+    assert_eq!(machine.run(READS[0]).ok(), "plum-7391");
+    let (dialog, log) = (screen.shown().concat(), machine.run(&["log"]).ok());
+    assert!(dialog.contains("print the secret prod/KEY") && dialog.contains("in the clear"), "{dialog}");
+    assert!(log.contains("prod/KEY") && !(dialog + &log).contains("plum"));
+}
+
+#[test]
+fn adding_and_tightening_are_free_and_loosening_passes_the_old_rule() {
+    let (screen, machine) = at_a_screen();
+    screen.allow();
+    machine.pipe(&["vault", "add", "prod/NEW", "--force"], "fern").ok();
+    machine.run(&["vault", "rule", "prod", "fingerprint"]).ok();
+    assert!(screen.shown().is_empty());
+    // This screen would allow anything, but it has no fingerprint reader.
+    machine.run(&["vault", "rule", "prod", "ask"]).exits(4, "fingerprint");
+    assert_eq!(machine.run(&["vault", "rule", "prod"]).ok(), "fingerprint\n");
+}
+
+#[test]
+fn allowed_changes_happen() {
+    let (screen, machine) = at_a_screen();
+    screen.allow();
+    machine.pipe(CHANGES[0], "fern").ok();
+    machine.run(CHANGES[4]).ok();
+    assert_eq!(exported(&machine, "prod"), values(&[("KEY", "fern")]));
+    let shown = screen.shown();
+    assert!(shown.len() == 2 && shown[0].contains("replace the secret prod/KEY"), "{shown:?}");
+    assert!(shown[1].contains("From: ask") && shown[1].contains("To: open"), "{shown:?}");
+}
+
+#[test]
+fn a_quorum_takes_only_paired_approvers_and_a_number_that_they_can_reach() {
+    let machine = Machine::new();
+    let add = |rule| machine.pipe(&["vault", "add", "KEY", "--rule", rule], "plum");
+    add("quorum:3:ann,bo").exits(2, "a quorum of 3 needs a number from 1 to its 2 approvers");
+    add("sometimes").exits(2, "a rule is open, ask, fingerprint");
+    assert!(add("quorum:1:ann").stderr().contains("ann"));
+    machine.run(&["vault", "ls"]).exits(0, "the vault is empty");
+}
