@@ -10,6 +10,7 @@ mod limiter;
 mod links;
 mod metrics;
 mod net;
+mod pages;
 mod peer;
 mod relay;
 mod seats;

@@ -1,0 +1,45 @@
+// docs/link-formats.md defines these, byte by byte.
+
+import { concat, random, utf8 } from "./bytes.js";
+
+/** @import { Bytes } from "./bytes.js" */
+
+/** @type {(secret: Bytes, params: HkdfParams | Pbkdf2Params) => Promise<Bytes>} */
+export const deriveBits = async (secret, params) => {
+  const key = await crypto.subtle.importKey("raw", secret, params.name, false, ["deriveBits"]);
+  return new Uint8Array(await crypto.subtle.deriveBits(params, key, 256));
+};
+
+/** @type {(secret: Bytes, label: string) => Promise<Bytes>} */
+export const derive = (secret, label) =>
+  deriveBits(secret, { name: "HKDF", hash: "SHA-256", salt: utf8("hush/link/v1"), info: utf8(label) });
+
+/** @type {(key: Bytes, passphrase: string) => Promise<{key: Bytes, proof: Bytes, passphraseProof?: Bytes}>} */
+export const richKeys = async (key, passphrase) => {
+  let secret = key;
+  if (passphrase) {
+    const params = { name: "PBKDF2", hash: "SHA-256", salt: await derive(key, "rich/salt"), iterations: 600_000 };
+    secret = concat([key, await deriveBits(utf8(passphrase.normalize("NFC")), params)]);
+  }
+  return {
+    key: await derive(secret, "rich/key"),
+    proof: await derive(key, "rich/proof"),
+    passphraseProof: passphrase ? await derive(secret, "rich/passphrase") : undefined,
+  };
+};
+
+/** @type {(use: "encrypt" | "decrypt", key: Bytes, iv: Bytes, bytes: Bytes, aad: Bytes | string) => Promise<Bytes>} */
+const gcm = async (use, key, iv, bytes, aad) => {
+  const aes = await crypto.subtle.importKey("raw", key, "AES-GCM", false, [use]);
+  const additionalData = typeof aad === "string" ? utf8(aad) : aad;
+  return new Uint8Array(await crypto.subtle[use]({ name: "AES-GCM", iv, additionalData }, aes, bytes));
+};
+
+/** @type {(key: Bytes, bytes: Bytes, aad?: Bytes | string) => Promise<Bytes>} */
+export const encrypt = async (key, bytes, aad = "") => {
+  const iv = random(12);
+  return concat([iv, await gcm("encrypt", key, iv, bytes, aad)]);
+};
+
+/** @type {(key: Bytes, bytes: Bytes, aad?: Bytes | string) => Promise<Bytes>} */
+export const decrypt = (key, bytes, aad = "") => gcm("decrypt", key, bytes.subarray(0, 12), bytes.subarray(12), aad);

@@ -1,0 +1,102 @@
+/** @type {(id: string) => HTMLElement} */
+export const $ = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+
+/** @type {(id: string) => HTMLInputElement} */
+export const input = (id) => /** @type {HTMLInputElement} */ ($(id));
+
+/** Strings become text, never markup. @type {(tag: string, props: object, ...children: (Node | string)[]) => HTMLElement} */
+export const element = (tag, props, ...children) => {
+  const node = Object.assign(document.createElement(tag), props);
+  node.append(...children);
+  return node;
+};
+
+/** A stranger's words, without the characters that hide or reorder text. @type {(text: string) => string} */
+export const inert = (text) => text.replace(/[^\P{Cc}\n]|\p{Bidi_Control}/gu, "\ufffd");
+
+/** Shows one view, and moves the keyboard and screen reader to it. @param {string} id */
+export function show(id) {
+  for (const view of document.querySelectorAll("main > .card")) view.toggleAttribute("hidden", view.id !== id);
+  $(id).querySelector("h1")?.focus();
+}
+
+/** @type {(title: string, ...lines: string[]) => void} */
+export const notice = (title, ...lines) => {
+  const text = lines.map((line) => element("p", { className: "muted" }, line));
+  $("notice").replaceChildren(element("h1", { tabIndex: -1 }, title), ...text);
+  show("notice");
+};
+
+/** Whether the browser offers cryptography here. If not, the page says so. */
+export function secure() {
+  if (crypto.subtle) return true;
+  notice(
+    "Needs https or localhost",
+    "Browsers offer no encryption on plain http. Nothing was sent, and no link was used up.",
+    "Use the hush command line, or ask whoever runs this server for its https address.",
+  );
+  return false;
+}
+
+/** @type {(fraction: number) => void} */
+export const progress = (fraction) => {
+  $("progress").hidden = false;
+  $("progress").setAttribute("value", `${fraction}`);
+};
+
+/** Runs `work` once at a time, and shows its error in `place`. @type {(place: HTMLElement, work: () => unknown) => Promise<void>} */
+export const attempt = async (place, work) => {
+  if (place.hasAttribute("aria-busy")) return;
+  place.setAttribute("aria-busy", "true");
+  place.querySelector(".error")?.remove();
+  try {
+    await work();
+  } catch (error) {
+    const alert = element("p", { className: "error", role: "alert" }, /** @type {Error} */ (error).message);
+    place.append(alert);
+    alert.scrollIntoView({ block: "nearest" });
+  }
+  place.querySelector("progress")?.toggleAttribute("hidden", true);
+  place.removeAttribute("aria-busy");
+};
+
+/** @type {(id: string, work: () => unknown) => void} */
+export const onSubmit = (id, work) => {
+  $(id).onsubmit = (event) => {
+    event.preventDefault();
+    attempt($(id), work);
+  };
+};
+
+/** What would be lost with the page. While it holds anything, the browser asks before leaving. */
+export const unsaved = new Set();
+addEventListener("beforeunload", (event) => unsaved.size && event.preventDefault());
+
+/** Text under a label, with a Copy button: a large one, if it has a `caption`.
+ * @type {(label: string, text: string, options?: {caption?: string, done?: () => void}) => HTMLElement} */
+export const copyable = (label, text, { caption, done } = {}) => {
+  const box = element("pre", { tabIndex: 0, translate: false, oncopy: done }, text);
+  const status = element("span", { className: "hint", role: "status" });
+  const onclick = async () => {
+    try {
+      await navigator.clipboard.writeText(text);
+      status.textContent = "Copied";
+      done?.();
+    } catch {
+      getSelection()?.selectAllChildren(box);
+      status.textContent = "The browser refused. The text is selected: copy it yourself.";
+    }
+  };
+  const props = { className: caption ? "primary" : "quiet", ariaLabel: caption ?? `Copy ${label}`, onclick };
+  const button = element("button", props, caption ?? "Copy");
+  const row = element("div", { className: "row" }, element("h2", {}, label), status);
+  const field = element("div", { className: "field" }, row, box);
+  (caption ? field : row).append(button);
+  return field;
+};
+
+/** @type {(bytes: number) => string} */
+export const fileSize = (bytes) => {
+  const power = bytes < 1024 ? 0 : bytes < 2 ** 20 ? 1 : 2;
+  return `${+(bytes / 1024 ** power).toFixed(1)} ${["bytes", "KiB", "MiB"][power]}`;
+};
