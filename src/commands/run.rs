@@ -1,10 +1,83 @@
-//! The run commands.
+//! `hush run`.
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use hush_client::run::{Ending, Failure, Outcome, Request, Signals};
+
+use crate::terminal;
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    Run(Run),
+}
+
+/// Run a command with secrets in its environment, and masked in its output
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  hush run -- npm test
+  hush run -s shop -s shop-dev -- ./server
+  hush run -s prod --file KUBECONFIG -- kubectl get pods
+  hush run -s laptop:prod -- ./deploy
+  hush run -- sh -c 'psql \"$DATABASE_URL\"'
+
+The exit status is the command's; or 125 if hush failed or was refused, 126 if the
+command cannot be executed, and 127 if it was not found.")]
+pub struct Run {
+    /// A set to use, or PEER:SET; a later one wins [default: those in .hush.toml, else `default`]
+    #[arg(short, long = "set", value_name = "SET")]
+    sets: Vec<String>,
+    /// Give this secret as the path of a private file, which is gone afterwards
+    #[arg(long = "file", value_name = "NAME")]
+    files: Vec<String>,
+    /// Leave secrets in the output; the approval says so
+    #[arg(long)]
+    no_mask: bool,
+    /// The program and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_hint = clap::ValueHint::CommandWithArguments)]
+    command: Vec<OsString>,
+}
 
 impl Command {
-    pub fn run(self) -> std::process::ExitCode {
-        match self {}
+    pub fn run(self) -> ExitCode {
+        let Self::Run(run) = self;
+        match run.start() {
+            Ok(outcome) => end_like(&outcome),
+            Err(failure) => {
+                let (code, error) = match failure {
+                    Failure::Other(error) => (125, error),
+                    Failure::NotExecutable(error) => (126, error),
+                    Failure::NotFound(error) => (127, error),
+                };
+                terminal::report(&error);
+                ExitCode::from(code)
+            }
+        }
+    }
+}
+
+impl Run {
+    fn start(self) -> Result<Outcome, Failure> {
+        let signals = Signals::inherited();
+        let client = terminal::client()?;
+        terminal::cancel_on_interrupt(&client)?;
+        let sets = Some(self.sets).filter(|sets| !sets.is_empty());
+        client.run(&Request { command: self.command, sets, files: self.files, dir: None }, !self.no_mask, signals)
+    }
+}
+
+fn end_like(outcome: &Outcome) -> ExitCode {
+    if let count @ 1.. = outcome.masked_in_redirected {
+        let places = if count == 1 { "place" } else { "places" };
+        terminal::note(&format!(
+            "redirected output was masked in {count} {places}, so it is not what the command wrote"
+        ));
+    }
+    match outcome.ending {
+        // Not an `ExitCode`, which is too narrow for those of Windows.
+        Ending::Exited(code) => std::process::exit(code),
+        Ending::Signalled(signal) => hush_run::exit_by_signal(signal, outcome.interrupted_alone),
+        Ending::TimedOut => ExitCode::from(125),
     }
 }

@@ -1,0 +1,79 @@
+//! Secrets in the output of real programs.
+
+use crate::*;
+
+#[test]
+fn the_command_has_the_value_and_the_output_does_not() {
+    let run = sh(&machine(), r#"test "$TOKEN" = plumfern-7391 && echo "out $TOKEN" && echo "err $TOKEN" >&2"#);
+    assert_eq!(run.exits(0, "err [hush:TOKEN]\n").stdout(), "out [hush:TOKEN]\n");
+    run.exits(0, "masked in 2 places");
+}
+
+#[test]
+fn output_without_a_secret_gets_no_note() {
+    let run = sh(&machine(), "printf 'a\\r\\n\\0\\377plum'");
+    assert_eq!((&run.0.stdout[..], run.stderr().as_str()), (&b"a\r\n\0\xffplum"[..], ""));
+}
+
+#[test]
+fn a_secret_written_in_two_halves_is_one_mask() {
+    let machine = machine();
+    let terminal = on_terminal(&machine, "printf '<plumf'; read; printf 'ern-7391>'");
+    terminal.answer("<", "");
+    let (_, screen) = terminal.finish();
+    assert_eq!(screen, "<\r\n[hush:TOKEN]>");
+    assert_eq!(sh(&machine, "printf plumf; sleep 2; printf ern-7391").ok(), "[hush:TOKEN]");
+}
+
+#[test]
+fn prompts_and_progress_show_while_the_command_waits() {
+    let machine = machine();
+    let terminal = on_terminal(&machine, r"printf 'Continue? '; read; printf '10%%\r'; read; printf 'a plu'; read");
+    ["Continue? ", "10%\r", "a plu"].iter().for_each(|prompt| terminal.answer(prompt, ""));
+    assert!(terminal.finish().0.success());
+    spawn(&machine, "printf 'a plu'; sleep 600").stdout.wait_for("a plu");
+}
+
+#[test]
+fn short_and_plain_values_leave_ordinary_text_alone() {
+    let machine = Machine::new();
+    write(&machine, ".env", "DB_USER=app\nDEBUG=1\nEMPTY=\nLINE=\"oak-leaf-22\\n\"\n");
+    machine.run(&["vault", "import", ".env", "--rule", "open"]).ok();
+    assert_eq!(sh(&machine, "echo application started in 1 s; echo").ok(), "application started in 1 s\n\n");
+    assert_eq!(sh(&machine, r#"printf "$DB_USER<$EMPTY>${LINE}next""#).ok(), "[hush:DB_USER]<>[hush:LINE]\nnext");
+}
+
+#[test]
+fn what_real_encoders_print_is_masked() {
+    let machine = Machine::new();
+    add(&machine, "KEY", "s3cr3t/with+\"odd\" chars & ümlauts, and long enough for base64 to wrap its line");
+    for encoder in [
+        r#"printf %s "$KEY" | base64"#,
+        r#"printf %s "$KEY" | od -An -v -tx1 | tr -d ' '"#,
+        r#"python3 -c 'import os, urllib.parse as u; print(u.quote(os.environ["KEY"]))'"#,
+        r#"python3 -c 'import os, json; print(json.dumps(os.environ["KEY"])[1:-1])'"#,
+    ] {
+        assert_eq!(sh(&machine, encoder).ok(), "[hush:KEY]\n", "{encoder}");
+        assert_eq!(on_terminal(&machine, encoder).finish().1, "[hush:KEY]\r\n", "{encoder}");
+    }
+    assert_eq!(sh(&machine, r#"echo "user:$KEY" | base64"#).ok(), "dXNlcjp[hush:KEY]Cg==\n");
+}
+
+#[test]
+fn a_value_of_several_lines_is_masked_through_a_terminal() {
+    let machine = Machine::new();
+    add(&machine, "PEM", "first-line-of-key\nab\nlast-line-of-key\n");
+    let (_, screen) = on_terminal(&machine, r#"printf "$PEM"; printf "$PEM" | tail -n 1"#).finish();
+    assert_eq!(screen, "[hush:PEM]\r\n[hush:PEM]\r\n");
+}
+
+#[test]
+fn writes_to_dev_tty_are_masked_even_when_all_streams_are_redirected() {
+    let line = "hush run -- sh -c 'echo $TOKEN >/dev/tty' </dev/null >log 2>&1";
+    assert_eq!(shell_on_terminal(&machine(), line).finish().1, "[hush:TOKEN]\r\n");
+}
+
+#[test]
+fn no_mask_leaves_the_value() {
+    assert_eq!(machine().run(&["run", "--no-mask", "printenv", "TOKEN"]).ok(), format!("{SECRET}\n"));
+}

@@ -1,0 +1,54 @@
+//! Which sets a run uses.
+
+use crate::*;
+
+fn two_sets() -> Machine {
+    let machine = machine();
+    [("base/A", "base-a"), ("base/B", "base-b"), ("dev/B", "dev-b")].iter().for_each(|(n, v)| add(&machine, n, v));
+    machine
+}
+
+fn values(machine: &Machine, options: &str) -> Finished {
+    shell(machine, &format!("mkdir -p a/b; cd a/b; B=inherited hush run --no-mask {options} sh -c 'echo $A $B $TOKEN'"))
+}
+
+#[test]
+fn a_later_set_wins_over_an_earlier_one_and_over_the_environment() {
+    let machine = two_sets();
+    assert_eq!(values(&machine, "-s base -s dev").ok(), "base-a dev-b\n");
+    assert_eq!(values(&machine, "-s base -s dev/ -s base").ok(), "base-a base-b\n");
+    assert_eq!(values(&machine, "").ok(), format!("inherited {SECRET}\n"));
+}
+
+#[test]
+fn a_missing_set_starts_nothing() {
+    assert_eq!(values(&two_sets(), "-s base -s typo").exits(125, "typo").stdout(), "");
+    Machine::new().run(&["run", "true"]).exits(125, "hush vault");
+}
+
+#[test]
+fn the_nearest_project_file_names_the_default_sets() {
+    let machine = two_sets();
+    write(&machine, ".hush.toml", "\u{feff}# ours\r\nsets = [\"base\", \"dev\"]\r\n");
+    assert_eq!(values(&machine, "").ok(), "base-a dev-b\n");
+    assert_eq!(values(&machine, "-s dev").ok(), "dev-b\n");
+    write(&machine, "a/.hush.toml", "version = 1\nsets = ['base']");
+    assert_eq!(values(&machine, "").ok(), "base-a base-b\n");
+}
+
+#[test]
+fn a_project_file_can_do_nothing_else_and_is_never_quoted() {
+    let machine = two_sets();
+    for (contents, words) in [
+        ("sets = ['base']\nprivate_no_mask = true", "line 2"),
+        ("sets = ['../private']", ".hush.toml"),
+        ("sets = 'private'", "line 1"),
+        ("private text", "line 1"),
+        ("version = 2\nprivate = 1", "newer hush"),
+        (&"#".repeat(70_000), "larger than 64 KiB"),
+    ] {
+        write(&machine, ".hush.toml", contents);
+        let run = values(&machine, "");
+        assert!(run.exits(125, words).stdout().is_empty() && !run.stderr().contains("private"), "{}", run.stderr());
+    }
+}
