@@ -1,0 +1,165 @@
+//! Asking for a secret, answering, and collecting.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::{fs, thread};
+
+use rustix::process::Signal;
+
+use crate::mock::{Mock, response};
+use crate::support::terminal::Terminal;
+use crate::support::{Finished, Machine, PATIENCE, Server};
+use crate::{ask, open, open_set, send, stored};
+
+fn answer(link: &str, text: &str) -> Finished {
+    Machine::new().pipe(&["send", "--to", link], text)
+}
+
+#[test]
+fn typed_values_land_in_the_vault_unseen() {
+    let server = Server::start(&[]);
+    let (asker, colleague) = (server.user(), Machine::new());
+    ["default", "prod"].iter().for_each(|set| open_set(&asker, set));
+    let waiting = asker.spawn(&["ask", "STRIPE_KEY", "prod/DB_URL", "--note", "for the billing\x1b[2J fix"]);
+    let link = waiting.stdout.first_line();
+    open(&link).exits(2, "answer it with `hush send --to LINK`");
+
+    let terminal = Terminal::start(&colleague.command(&["send", "--to", &link]));
+    terminal.answer("STRIPE_KEY:", "plum-one");
+    terminal.answer("prod/DB_URL:", "plum-two");
+    let (status, screen) = terminal.finish();
+    assert!(status.success() && screen.contains("for the billing[2J fix") && !screen.contains("plum"), "{screen}");
+
+    let done = waiting.finish();
+    assert_eq!(done.exits(0, "stored default/STRIPE_KEY, prod/DB_URL").stdout(), format!("{link}\n"));
+    assert!(!done.stderr().contains("plum"));
+    assert_eq!([stored(&asker, "STRIPE_KEY"), stored(&asker, "prod/DB_URL")], [b"plum-one", b"plum-two"]);
+    answer(&link, "again").exits(3, "this ask is closed");
+    assert_eq!(fs::read_dir(asker.hush_home().join("links/asks")).unwrap().count(), 0);
+}
+
+#[test]
+fn with_no_names_the_answer_is_printed_through_a_server_crash() {
+    let server = Server::start(&[]);
+    let asker = server.user();
+    let waiting = asker.spawn(&["ask"]);
+    let link = waiting.stdout.first_line();
+    let _server = server.crash_and_restart(&[]);
+    answer(&link, " plum\n").ok();
+    assert_eq!(waiting.finish().ok(), format!("{link}\n plum\n"));
+}
+
+#[test]
+fn an_interrupted_ask_stays_open_and_run_picks_its_answer_up() {
+    let server = Server::start(&[]);
+    let asker = server.user();
+    open_set(&asker, "default");
+    let (waiting, printed) = (asker.spawn(&["ask", "TOKEN"]), ask(&asker, &[]));
+    let link = waiting.stdout.first_line();
+    waiting.signal(Signal::INT);
+    waiting.finish().exits(4, "the ask is still open");
+    asker.run(&["links", "collect"]).exits(0, "no answer yet");
+
+    answer(&link, "plum-fern\n").ok();
+    answer(&printed, "moss").ok();
+    let run = asker.run(&["run", "--", "sh", "-c", "test \"$TOKEN\" = plum-fern"]);
+    assert_eq!(run.exits(0, "stored default/TOKEN").stdout(), "");
+    assert_eq!(asker.run(&["links", "collect"]).ok(), "moss");
+    asker.run(&["links", "collect"]).exits(0, "no ask is waiting");
+}
+
+#[test]
+fn a_silent_server_does_not_hang_a_run_and_none_is_called_without_an_ask() {
+    let server = Server::start(&[]);
+    let proxy = Mock::proxy(&server.url, |request, response| {
+        if request.path.contains("/collect") {
+            thread::park_timeout(PATIENCE);
+        }
+        response
+    });
+    let asker = proxy.user();
+    open_set(&asker, "default");
+    asker.run(&["run", "--", "true"]).ok();
+    assert!(proxy.requests().is_empty());
+    ask(&asker, &["TOKEN"]);
+    asker.run(&["run", "--", "true"]).exits(0, "default/TOKEN was not collected");
+}
+
+#[test]
+fn a_stored_name_is_refused_when_asking_and_one_taken_later_is_not_overwritten() {
+    let server = Server::start(&[]);
+    let asker = server.user();
+    ["default", "inbox"].iter().for_each(|set| open_set(&asker, set));
+    for names in [&["FIRST"][..], &["NEW", "first"], &["A", "A"], &["A", "a"], &["prod/"]] {
+        let refused = asker.run(&[&["ask", "--no-wait"], names].concat());
+        assert!(!refused.0.status.success() && refused.stdout().is_empty(), "{names:?}");
+    }
+    answer(&ask(&asker, &["A", "B"]), "A=theirs\nB=plum\nEXTRA=unsent").ok();
+    asker.pipe(&["vault", "add", "A"], "mine").ok();
+    asker.run(&["links", "collect"]).exits(0, "its answer is in inbox/A");
+    assert_eq!(["A", "inbox/A", "B"].map(|name| stored(&asker, name)), [&b"mine"[..], b"theirs", b"plum"]);
+    asker.run(&["vault", "get", "EXTRA"]).exits(1, "");
+}
+
+#[test]
+fn an_answer_from_a_set_holds_only_what_was_asked_and_a_bad_one_leaves_the_ask_open() {
+    let server = Server::start(&[]);
+    let (asker, colleague) = (server.user(), server.user());
+    open_set(&asker, "prod");
+    open_set(&colleague, "team");
+    let link = ask(&asker, &["prod/A", "prod/B"]);
+    answer(&link, "").exits(2, "empty");
+    answer(&link, "plum").exits(1, "NAME=value");
+    answer(&link, "A=plum").exits(1, "no value for prod/B");
+    colleague.run(&["send", "--to", &link, "--from", "team/FIRST"]).exits(2, "give a whole set");
+    colleague.pipe(&["send", "--to", &send(&colleague, &[], "plum")], "x").exits(2, "asks for none");
+
+    ["team/A", "team/B"].iter().for_each(|name| _ = colleague.pipe(&["vault", "add", name], name).ok());
+    colleague.run(&["send", "--to", &link, "--from", "team/"]).ok();
+    asker.run(&["links", "collect"]).exits(0, "stored prod/A, prod/B");
+    assert_eq!(stored(&asker, "prod/B"), b"team/B");
+}
+
+#[test]
+fn an_answer_at_the_limit_arrives_and_one_byte_more_is_refused() {
+    let server = Server::start(&[]);
+    let asker = server.user();
+    let link = ask(&asker, &[]);
+    answer(&link, &"x".repeat((1 << 20) + 1)).exits(1, "limit of 1 MiB");
+    answer(&link, &"x".repeat(1 << 20)).ok();
+    assert_eq!(asker.run(&["links", "collect"]).ok().len(), 1 << 20);
+}
+
+#[test]
+fn collectors_that_race_or_cannot_confirm_store_an_answer_once() {
+    let server = Server::start(&[]);
+    let (upstream, down) = (server.url.clone(), Arc::new(AtomicBool::new(true)));
+    let is_down = down.clone();
+    let proxy =
+        Mock::start(move |request| match request.path.ends_with("/confirm") && is_down.load(Ordering::SeqCst) {
+            true => response(502, ""),
+            false => request.forward(&upstream),
+        });
+    let asker = proxy.user();
+    let waiting = asker.spawn(&["ask", "KEY"]);
+    answer(&waiting.stdout.first_line(), "plum").ok();
+    let collectors = [(); 4].map(|()| asker.spawn(&["links", "collect"]));
+    collectors.into_iter().chain([waiting]).for_each(|process| _ = process.finish().exits(0, "stored default/KEY"));
+    assert!(asker.run(&["links", "ls"]).ok().contains("answered"));
+
+    down.store(false, Ordering::SeqCst);
+    asker.run(&["links", "collect"]).ok();
+    assert!(asker.run(&["links", "ls"]).ok().contains("opened"));
+    assert!(!asker.run(&["vault", "ls"]).ok().contains("inbox"));
+}
+
+#[test]
+fn revoking_an_ask_ends_the_wait() {
+    let server = Server::start(&[]);
+    let asker = server.user();
+    let waiting = asker.spawn(&["ask", "KEY"]);
+    let link = waiting.stdout.first_line();
+    asker.run(&["links", "revoke", &link]).ok();
+    waiting.finish().exits(3, "was revoked");
+    answer(&link, "plum").exits(3, "closed");
+}

@@ -1,0 +1,139 @@
+//! Text in and out, byte for byte and once.
+
+use std::fs;
+use std::os::unix::fs::{PermissionsExt, symlink};
+
+use crate::mock::{Mock, refusal, response};
+use crate::support::terminal::Terminal;
+use crate::support::{Machine, Server};
+use crate::{binary, contents, holds, id_and_key, open, send, send_file, with_wrong_key};
+
+#[test]
+fn text_opens_byte_for_byte_and_once() {
+    let server = Server::start(&[]);
+    for secret in ["  plum  fern\t7 \n", "pflä-密码-🔑", "\u{feff}a\r\n\0\x1b[2J"] {
+        let link = send(&server.user(), &[], secret);
+        assert!(link.starts_with(&format!("{}/s/", server.url)));
+        assert_eq!(Machine::new().pipe(&["open"], format!("{link}\n")).ok(), secret);
+        assert_eq!(open(&link).exits(3, "this link is gone").stdout(), "");
+    }
+}
+
+#[test]
+fn a_wrong_key_leaves_any_link_intact() {
+    let server = Server::start(&[]);
+    for link in [send(&server.user(), &[], "plum"), send_file(&server.user(), "key", b"plum")] {
+        open(&with_wrong_key(&link)).exits(1, "the key in this link is wrong");
+        assert_eq!(open(&link).ok(), "plum");
+    }
+}
+
+#[test]
+fn what_a_plain_link_cannot_hold_becomes_a_rich_one() {
+    let server = Server::start(&[]);
+    for (secret, path) in [(vec![b'x'; 49_124], "/s/"), (vec![b'x'; 49_125], "/x/"), (binary(3), "/x/")] {
+        let link = send(&server.user(), &[], &secret);
+        assert!(link.contains(path));
+        assert!(open(&link).exits(0, "").0.stdout == secret);
+    }
+}
+
+#[test]
+fn neither_the_server_nor_the_senders_files_get_a_secret_or_a_key() {
+    let server = Server::start(&[]);
+    let proxy = Mock::proxy(&server.url, |_, response| response);
+    let sender = proxy.user();
+    let links = [send(&sender, &[], "plum-fern"), send(&sender, &[], b"plum-fern\xff")];
+    let asked = crate::ask(&sender, &["SECRET_NAME", "--note", "secret note"]);
+    let file = send_file(&sender, "secret.pem", b"plum-fern");
+    Machine::new().pipe(&["send", "--to", &asked], "plum-fern").ok();
+    links.iter().chain([&file]).for_each(|link| assert!(open(link).ok().starts_with("plum-fern")));
+
+    let wire: Vec<u8> = proxy.requests().iter().flat_map(|request| request.to_bytes()).collect();
+    let (home, log) = (contents(&sender.hush_home()), sender.run(&["log"]).ok());
+    for (id, key) in links.iter().chain([&asked, &file]).map(|link| id_and_key(link)) {
+        assert!(holds(&wire, id) && !holds(&wire, key) && !holds(&home, key) && !log.contains(id));
+    }
+    assert!(!holds(&home, "plum-fern"));
+    assert!(!["plum-fern", "SECRET_NAME", "secret note", "secret.pem"].iter().any(|text| holds(&wire, text)));
+}
+
+#[test]
+fn out_is_proved_writable_first_and_never_overwrites() {
+    let server = Server::start(&[]);
+    let user = server.user();
+    let link = send(&user, &[], "plum\n");
+    fs::write(user.dir().join("taken"), "mine").unwrap();
+    symlink("nowhere", user.dir().join("dangling")).unwrap();
+    for path in ["taken", "dangling", "missing/file", "missing/", "taken/file", &"n".repeat(300)] {
+        user.run(&["open", &link, "--out", path]).exits(1, "the link was not used up");
+    }
+    assert_eq!(user.run(&["open", &link, "--out", "new"]).exits(0, "saved new").stdout(), "");
+    assert_eq!(fs::read(user.dir().join("new")).unwrap(), b"plum\n");
+    assert_eq!(fs::metadata(user.dir().join("new")).unwrap().permissions().mode() & 0o777, 0o600);
+    assert_eq!(fs::read(user.dir().join("taken")).unwrap(), b"mine");
+
+    user.run(&["open", &link, "--out", "second"]).exits(3, "gone");
+    assert!(!user.dir().join("second").exists());
+}
+
+#[test]
+fn a_terminal_hides_what_is_pasted_and_obeys_nothing_received() {
+    let server = Server::start(&[]);
+    let sending = Terminal::start(&server.user().command(&["send"]));
+    sending.answer("Secret:", "\x1b[200~-----BEGIN-----\r\tplum\r-----END-----\r\x1b[201~");
+    let (status, screen) = sending.finish();
+    assert!(status.success() && !screen.contains("plum"));
+    let link = screen.lines().find(|line| line.starts_with("http")).unwrap();
+    assert_eq!(open(link).ok(), "-----BEGIN-----\n\tplum\n-----END-----\n");
+
+    let link = send(&server.user(), &[], "plum\x1b]0;title\x07");
+    let opening = Terminal::start(&server.user().command(&["open"]));
+    opening.answer("Link:", &link);
+    let (status, screen) = opening.finish();
+    assert!(status.success() && screen.contains("plum\\u{1b}]0;title") && !screen.contains(&link), "{screen}");
+}
+
+#[test]
+fn bad_input_is_refused_without_being_quoted() {
+    let server = Server::start(&[]);
+    let user = server.user();
+    user.run(&["send"]).exits(2, "empty");
+    assert!(!user.run(&["send", "plum-fern"]).exits(2, "never taken from an argument").stderr().contains("plum"));
+    for ttl in ["299s", "8d", "0"] {
+        user.pipe(&["send", "--ttl", ttl], "plum").exits(2, "from 5 minutes to 7 days");
+    }
+    user.pipe(&["send", "--ttl", "soon"], "plum").exits(2, "such as 30m");
+    user.pipe(&["send", "--ttl", "5m"], "plum").exits(0, "within 5m");
+    user.pipe(&["send", "--ttl", "604800"], "plum").exits(0, "within 7days");
+}
+
+#[test]
+fn a_reveal_is_tried_once_follows_no_redirect_and_is_gone_only_when_the_server_says_so() {
+    let elsewhere = Mock::start(|_| response(200, ""));
+    let redirect = format!("HTTP/1.1 307 Moved\r\nlocation: {}/\r\ncontent-length: 0\r\n\r\n", elsewhere.url);
+    let answers = [
+        (Vec::new(), "hush did not retry"),
+        (response(502, "Bad Gateway"), "hush did not retry"),
+        (redirect.into_bytes(), "redirect"),
+        (refusal(500, "internal"), "internal error"),
+        (refusal(503, "unavailable"), "the link was not used up"),
+        (response(410, "<h1>Gone</h1>"), "did not answer as a hush server"),
+    ];
+    for (answer, words) in answers {
+        let server = Mock::start(move |_| answer.clone());
+        let token = hush_api::Token::random().encode();
+        assert!(!open(&format!("{}/s/{token}#{token}", server.url)).exits(1, words).stderr().contains(&token));
+        assert_eq!(server.count("/reveal"), 1);
+    }
+    assert!(elsewhere.requests().is_empty());
+}
+
+#[test]
+fn a_home_that_cannot_be_written_does_not_stop_a_plain_link() {
+    let server = Server::start(&[]);
+    let user = server.user().with_env("HUSH_HOME", "file/home");
+    fs::write(user.dir().join("file"), "").unwrap();
+    let link = user.pipe(&["send"], "plum").exits(0, "`hush links` will not list it").stdout();
+    assert_eq!(user.run(&["open", &link]).ok(), "plum");
+}

@@ -1,0 +1,87 @@
+//! `hush links ls` and `revoke`.
+
+use std::fs::{self, File};
+use std::time::{Duration, SystemTime};
+
+use serde_json::Value;
+
+use crate::support::{Machine, Server};
+use crate::{ask, open, send, send_file};
+
+fn listed(user: &Machine, field: &str) -> Vec<Value> {
+    let links: Vec<Value> = serde_json::from_str(&user.run(&["links", "ls", "--json"]).ok()).unwrap();
+    links.iter().map(|link| link[field].clone()).collect()
+}
+
+#[test]
+fn each_state_is_listed_and_an_ended_one_is_remembered() {
+    let server = Server::start(&[]);
+    let user = server.user();
+    user.run(&["links"]).exits(0, "no link");
+    send(&user, &["--label", "for Sam"], "plum");
+    open(&send_file(&user, "key.pem", b"plum")).ok();
+    let revoked = send(&user, &["--label", "oops"], "plum");
+    Machine::new().pipe(&["send", "--to", &ask(&user, &["KEY"])], "plum").ok();
+    user.run(&["links", "revoke", "oops"]).exits(0, "is revoked");
+    open(&revoked).exits(3, "gone");
+
+    assert_eq!(listed(&user, "state"), ["waiting", "opened", "revoked", "answered"]);
+    assert_eq!(listed(&user, "label"), ["for Sam", "key.pem", "oops", "default/KEY"]);
+    assert!(user.run(&["links"]).ok().contains("file  opened at 20"));
+    drop(server);
+    user.run(&["links", "ls"]).exits(0, "no hush server");
+    assert_eq!(listed(&user, "state"), [Value::Null, "opened".into(), "revoked".into(), Value::Null]);
+}
+
+#[test]
+fn revoke_takes_a_handle_and_never_picks_between_two() {
+    let server = Server::start(&[]);
+    let user = server.user();
+    let [first, second] = [(); 2].map(|()| send(&user, &["--label", "twin"], "plum"));
+    user.run(&["links", "revoke", "twin"]).exits(2, "2 links match");
+    user.run(&["links", "revoke", "../../x"]).exits(1, "no link made on this machine matches");
+    assert!(!server.user().run(&["links", "revoke", &first]).exits(1, "matches").stderr().contains(&first));
+    user.run(&["links", "revoke", &listed(&user, "handle")[0].as_str().unwrap()[..7]]).ok();
+    open(&first).exits(3, "gone");
+    assert_eq!(open(&second).ok(), "plum");
+    user.run(&["links", "revoke", &second]).exits(3, "too late");
+}
+
+#[test]
+fn revoke_racing_reveal_has_one_outcome_and_the_receipt_tells_it() {
+    let server = Server::start(&[]);
+    let (user, reader) = (server.user(), Machine::new());
+    let states: Vec<_> = (0..16)
+        .map(|round| {
+            let link = send(&user, &[], if round % 2 == 0 { &b"plum"[..] } else { b"\xff" });
+            let mut racers = [user.command(&["links", "revoke", &link]), reader.command(&["open", &link])];
+            let [revoke, reveal] = std::thread::scope(|scope| {
+                racers
+                    .each_mut()
+                    .map(|racer| scope.spawn(|| racer.output().unwrap()))
+                    .map(|racer| racer.join().unwrap())
+            });
+            match (revoke.status.code(), reveal.status.code()) {
+                (Some(0), Some(3)) => "revoked",
+                (Some(3), Some(0)) => "opened",
+                both => panic!("{both:?}"),
+            }
+        })
+        .collect();
+    assert_eq!(listed(&user, "state"), states);
+}
+
+#[test]
+fn an_old_record_is_dropped_and_a_damaged_or_newer_one_hides_no_other() {
+    let server = Server::start(&[]);
+    let user = server.user();
+    ["old", "damaged", "newer", "fine"].iter().for_each(|label| _ = send(&user, &["--label", label], "plum"));
+    let handles = listed(&user, "handle");
+    let path = |index: usize| user.hush_home().join(format!("links/sent/{}.json", handles[index].as_str().unwrap()));
+    File::open(path(0)).unwrap().set_modified(SystemTime::now() - Duration::from_hours(22 * 24)).unwrap();
+    fs::write(path(1), "{").unwrap();
+    fs::write(path(2), r#"{"version":2}"#).unwrap();
+    user.run(&["links", "ls"]).exits(0, "is damaged").exits(0, "newer hush");
+    assert_eq!(listed(&user, "label"), ["fine"]);
+    assert!(!path(0).exists() && path(2).exists());
+}
