@@ -1,1 +1,0 @@
-//! Checks of a deployment and of this machine.
