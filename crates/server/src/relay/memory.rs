@@ -107,5 +107,9 @@ impl BoxStore for MemoryBoxes {
 mod tests {
     use super::*;
 
-    crate::relay::suite::box_suite!(async |capacity, clock| (MemoryBoxes::new(capacity, clock), ()));
+    async fn open(capacity: Capacity, clock: Clock) -> (MemoryBoxes, ()) {
+        (MemoryBoxes::new(capacity, clock), ())
+    }
+
+    crate::relay::suite::box_suite!(open);
 }
