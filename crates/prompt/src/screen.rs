@@ -112,8 +112,12 @@ fn choose(surface: &dyn Surface, question: &Question, wait: &Wait) -> Result<Ans
 fn confirm(surface: &dyn Surface, question: &Question, wait: &Wait) -> Result<bool, Stop> {
     let reason = inert(&format!("allow the request from {} with code {}", question.who, question.code));
     let request = question.pages(surface.rows()).swap_remove(0);
-    for attempt in 0..fingerprint::ATTEMPTS {
-        let call = if attempt == 0 { "Touch the fingerprint reader to allow." } else { "No match. Try again." };
+    for left in (1..=fingerprint::ATTEMPTS).rev() {
+        let call = match left {
+            _ if left == fingerprint::ATTEMPTS => "Touch the fingerprint reader to allow.".into(),
+            1 => "No match: 1 try left.".into(),
+            _ => format!("No match: {left} tries left."),
+        };
         let view = View { text: &format!("{request}\n\n{call}"), close: "Deny", buttons: &[] };
         let mut window = surface.open(&view, wait.left()?)?;
         let mut scan = fingerprint::Scan::start(&reason)?;

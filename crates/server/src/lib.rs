@@ -3,6 +3,7 @@
 //! `net` keeps connections in check and hands each request to `http`, which routes it to `links`, the relay or the
 //! pages. Nothing here can decrypt what it stores.
 
+pub mod app;
 mod clock;
 mod config;
 mod http;

@@ -60,6 +60,9 @@ impl Server {
             metrics.quota_bytes.set(links.quota.try_into().unwrap_or(i64::MAX));
             services.links = Some(Links::new(&links, config.public_url.clone(), store, limiter, bodies, clock.clone()));
             services.pages = crate::pages::router(config.public_url.as_deref());
+            if links.approver_app {
+                services.pages = services.pages.merge(crate::app::router());
+            }
         }
         let cannot_listen = |cause| StartError::Listen(config.listen, cause);
         let listener = net::listen(config.listen).map_err(cannot_listen)?;

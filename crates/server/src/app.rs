@@ -1,0 +1,74 @@
+//! The approver app for phones: static files that any host can serve.
+
+use axum::Router;
+use axum::http::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE};
+use axum::response::Redirect;
+use axum::routing::get;
+
+/// Pairs each path with its file: those of `top` from web/app, and those of `nested` from the same path in web/.
+macro_rules! files {
+    (top: [$($top:literal),* $(,)?], nested: [$($nested:literal),* $(,)?] $(,)?) => {
+        &[
+            $(($top, include_bytes!(concat!("../web/app/", $top))),)*
+            $(($nested, include_bytes!(concat!("../web/", $nested))),)*
+        ]
+    };
+}
+
+/// Every file of the app, by its path from the app's address.
+///
+/// Modules keep their folders, so that their imports hold here as they do in the source. The service
+/// worker is at the top because it may register only for scopes below itself.
+pub const FILES: &[(&str, &[u8])] = files! {
+    top: ["index.html", "manifest.json", "worker.js", "icon-192.png", "icon-512.png"],
+    nested: [
+        "app/app.css",
+        "app/device.js",
+        "app/hello.js",
+        "app/home-view.js",
+        "app/inbox.js",
+        "app/main.js",
+        "app/messages.js",
+        "app/pair-view.js",
+        "app/pairing.js",
+        "app/passkey.js",
+        "app/push.js",
+        "app/relay.js",
+        "app/request-view.js",
+        "app/store.js",
+        "app/wire.js",
+        "app/words.js",
+        "assets/bytes.js",
+        "assets/crypto.js",
+        "assets/hush.css",
+        "assets/icon.svg",
+        "assets/ui.js",
+    ],
+};
+
+/// The rest of the policy is in index.html, where it holds on any host. This part works only as a header.
+const POLICY: &str = "frame-ancestors 'none'";
+
+/// Serves [`FILES`] under `/app/`.
+pub(crate) fn router() -> Router {
+    // Relative, so that it keeps a sub-path.
+    let mut router = Router::new().route("/app", get(Redirect::permanent("app/")));
+    for &(path, bytes) in FILES {
+        let headers =
+            [(CONTENT_TYPE, media_type(path)), (CONTENT_SECURITY_POLICY, POLICY), (CACHE_CONTROL, "no-cache")];
+        router = router.route(&format!("/app/{}", path.trim_end_matches("index.html")), get((headers, bytes)));
+    }
+    router
+}
+
+fn media_type(path: &str) -> &'static str {
+    match path.rsplit('.').next() {
+        Some("html") => "text/html; charset=utf-8",
+        Some("css") => "text/css; charset=utf-8",
+        Some("js") => "text/javascript; charset=utf-8",
+        Some("json") => "application/json",
+        Some("svg") => "image/svg+xml",
+        Some("png") => "image/png",
+        _ => "application/octet-stream",
+    }
+}

@@ -1,0 +1,40 @@
+// What a paired requester may send, and when it may be shown.
+
+import { Refusal, unsealAndVerify } from "./wire.js";
+
+/** @import { Device, PublicKeys } from "./wire.js" */
+/** @typedef {{t: "request", hash: string, id: string, created: number, expires: number, host?: unknown,
+ *   summary: string, detail: string[], code: string, ttlSeconds: number | null, biometry: boolean,
+ *   push?: unknown}} Request */
+/** @typedef {{t: "withdraw", id: unknown, request: unknown, reason: unknown}} Withdrawal */
+
+const MAX_AHEAD = 5 * 60_000;
+const MAX_LIFE = 600_000;
+const MAX_GRANT_SECONDS = 86_400;
+
+/** @type {(value: unknown) => boolean} */
+const isText = (value) => typeof value === "string";
+
+/** @type {(request: Record<string, any>) => boolean} */
+const wellFormed = ({ id, action, summary, code, detail, biometry, created, expires, ttlSeconds }) =>
+  [id, action, summary, code].every(isText) &&
+  id.length >= 16 &&
+  Array.isArray(detail) &&
+  detail.every(isText) &&
+  typeof biometry === "boolean" &&
+  [created, expires].every(Number.isFinite) &&
+  expires - created <= MAX_LIFE &&
+  (ttlSeconds === null || (Number.isInteger(ttlSeconds) && ttlSeconds >= 1 && ttlSeconds <= MAX_GRANT_SECONDS));
+
+/** @type {(wire: string, device: Device, from: PublicKeys) => Promise<Request | Withdrawal>} */
+export const readMessage = async (wire, device, from) => {
+  const { message, hash } = await unsealAndVerify(wire, ["request", "withdraw"], device, from);
+  if (message.t === "withdraw") return /** @type {Withdrawal} */ (message);
+  if (!wellFormed(message)) throw new Refusal("malformed");
+  if (message.from !== from.spk) throw new Refusal("wrong-sender");
+  return /** @type {Request} */ ({ ...message, hash });
+};
+
+/** @type {(request: Request, now: number) => "live" | "expired" | "future"} */
+export const timing = ({ created, expires }, now) =>
+  created > now + MAX_AHEAD ? "future" : now > expires ? "expired" : "live";
