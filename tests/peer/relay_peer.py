@@ -234,8 +234,8 @@ class Pairing:
 class Approver:
     """Accepts a pairing code, then reads requests and answers them as it is told to."""
 
-    def __init__(self, code: str, name: str, device: Device | None = None) -> None:
-        pairing, self.device = Pairing.parse(code), device or Device()
+    def __init__(self, code: str, name: str) -> None:
+        pairing, self.device = Pairing.parse(code), Device()
         self.inbox, self.outbox = pairing.box("approver"), pairing.box("requester")
         self.requester = self.inbox.first(lambda wire: pairing.read_hello(wire, "requester"))
         self.outbox.post(pairing.hello(self.device, "approver", name, peer=self.requester["spk"]))
