@@ -26,7 +26,8 @@ fn other_encodings_and_line_ends_give_the_same_values() {
 
 #[test]
 fn each_refusal_has_its_own_reason() {
-    let cases: [(&[u8], usize, Problem); 18] = [
+    let cases: [(&[u8], usize, Problem); 19] = [
+        (b"```sh\nA=1\n```", 1, Problem::CodeFence),
         (b"A=1\nB=pfl\xe4\n", 2, Problem::NotText),
         (b"A\0=\01\0", 1, Problem::NotText),
         (b"A='1\n2'\nplum\n", 3, Problem::NoEquals),

@@ -1,9 +1,10 @@
 //! Changes that pass a set's rule.
 
+use hush_prompt::fingerprint_available;
 use hush_vault::{Error as VaultError, Ref, Rule, RuleSpec, SetInfo, SetName};
 
 use super::describe;
-use crate::approvals::{HOW_TO_PAIR, Request};
+use crate::approvals::{HOW_TO_PAIR, Request, Role};
 use crate::journal::Event;
 use crate::{Client, Result};
 
@@ -64,9 +65,12 @@ impl Client {
 
     /// The set is stored by now, so trouble in finding an approver is left for its first use to report.
     pub(super) fn note_if_unusable(&self, set: &SetName, rule: &Rule) {
+        let has_approver = || self.pairings().is_ok_and(|peers| peers.iter().any(|peer| peer.role == Role::Approver));
         if *rule != Rule::Open && matches!(self.who_approves(), Ok(None)) {
             self.ui.note(&format!("nobody can approve its use yet: {HOW_TO_PAIR}"));
             self.ui.note(&format!("or let it be used without asking: `hush vault rule {set} open`"));
+        } else if *rule == Rule::Fingerprint && !has_approver() && !fingerprint_available() {
+            self.ui.note(&format!("nobody can approve its use yet: enrol a finger here, or {HOW_TO_PAIR}"));
         }
     }
 }

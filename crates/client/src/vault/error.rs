@@ -23,7 +23,9 @@ fn hint(cause: &Vault) -> String {
             "a rule is open, ask, fingerprint, quorum:2:ann,bo,cy or quorum:2:ann,bo,cy:fingerprint"
         }
         Vault::NoSet(set) => {
-            return format!("see what there is with `hush vault ls`, or make it with `hush vault add {set}/NAME`");
+            return format!(
+                "see what there is with `hush vault ls`, or make it with `hush vault import .env --set {set}`"
+            );
         }
         Vault::NoSecret(_) => "see what there is with `hush vault ls`",
         Vault::Exists(_) => "choose another name, or first remove the old value with `hush vault rm`",

@@ -25,6 +25,9 @@ fn statement<'a>(text: &'a str, line: usize, values: &mut Values) -> Result<&'a 
     if first_line.is_empty() || first_line.starts_with('#') {
         return Ok(rest);
     }
+    if first_line.starts_with("```") {
+        return Err(Problem::CodeFence);
+    }
     let (name, after_equals) = name(first_line)?;
     let mut value = Value { earlier: values, line, parts: Vec::new(), warnings: Vec::new() };
     let rest = value.read(&text[first_line.len() - after_equals.len()..])?;

@@ -40,6 +40,8 @@ pub enum Problem {
     NotText,
     #[error("expected NAME=value, found no =; put a value that spans lines in quotes, or start a comment with #")]
     NoEquals,
+    #[error("this is a Markdown code fence; remove it, and the one at the end")]
+    CodeFence,
     #[error("expected NAME=value, found a colon; write = in its place")]
     Colon,
     #[error("this looks like the end of a value that was wrapped; join it to the line above, or quote its value")]
@@ -60,9 +62,9 @@ pub enum Problem {
     AfterQuote,
     #[error("a backslash in double quotes could be an escape or part of a path; use single quotes")]
     AmbiguousEscape,
-    #[error("this is not valid JSON")]
+    #[error("this is not valid JSON, which allows no comment, single quote or comma before }}")]
     BadJson,
-    #[error("expected one JSON object whose values are strings, numbers or booleans")]
+    #[error("expected one JSON object whose values are strings, numbers or booleans, and not null or nested")]
     NotFlat,
     #[error("a value is limited to {} MiB, and all of them to {} MiB", MAX_VALUE >> 20, MAX_FILE >> 20)]
     TooLarge,
