@@ -162,3 +162,37 @@ impl Body for PacedBody {
         self.body.size_hint()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn is_overdue_in(pace: &Pace, seconds: u64) -> bool {
+        pace.turn().is_overdue(Instant::now() + Duration::from_secs(seconds))
+    }
+
+    #[test]
+    fn only_the_clients_turns_run_out() {
+        let pace = Pace::new();
+        for (phase, seconds) in [(Phase::Header, 10), (Phase::Body, 30), (Phase::Idle, 75)] {
+            pace.begin(phase);
+            assert!(!is_overdue_in(&pace, seconds - 5) && is_overdue_in(&pace, seconds + 1), "{phase:?}");
+        }
+        for phase in [Phase::Waiting, Phase::Working] {
+            pace.begin(phase);
+            assert!(!is_overdue_in(&pace, 1000));
+        }
+    }
+
+    #[test]
+    fn a_body_earns_time_by_its_bytes_and_cannot_save_it_up() {
+        let pace = Pace::new();
+        *lock(&pace.0) = Turn { phase: Phase::Body, since: Instant::now(), allowance: Duration::ZERO };
+        pace.earn(1);
+        assert!(is_overdue_in(&pace, 1));
+        pace.earn(80_000);
+        assert!(!is_overdue_in(&pace, 15) && is_overdue_in(&pace, 21));
+        pace.earn(1 << 20);
+        assert!(is_overdue_in(&pace, 31));
+    }
+}

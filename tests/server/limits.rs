@@ -1,0 +1,82 @@
+//! The create token, and what one client or all of them may take.
+
+use crate::http::{Api, NO_LIMIT, begin_upload, eventually, plain};
+use crate::support::{Machine, PATIENCE, Server};
+
+fn with_env(variables: &[(&str, &str)]) -> Server {
+    let machine = variables.iter().fold(Machine::new(), |machine, (name, value)| machine.with_env(name, value));
+    Server::start_on(machine, "127.0.0.1:0", &[])
+}
+
+#[test]
+fn a_required_token_guards_creating_and_nothing_else() {
+    let server = with_env(&[("HUSH_REQUIRE_AUTH", "true"), ("HUSH_CREATE_TOKEN", "plumfern\n")]);
+    let api = Api::of(&server);
+    assert_eq!(api.get("/api/caps").json()["auth_required"], true);
+    api.create("YQ").refused(401, "unauthorized");
+    api.upload("rich", vec![1; 8 << 20]).refused(401, "unauthorized");
+    api.upload("asks", "a").refused(401, "unauthorized");
+    for wrong in ["Bearer plumfer", "Bearer plumfern2", "Bearer ", "plumfern"] {
+        api.post("/api/secrets", &[("authorization", wrong)], plain("YQ")).refused(401, "unauthorized");
+    }
+    api.reveal(&api.post("/api/secrets", &[("authorization", "Bearer plumfern")], plain("YQ")).id()).reveals("YQ");
+}
+
+#[test]
+fn a_token_that_is_required_but_unset_stops_the_start() {
+    for machine in [Machine::new(), Machine::new().with_env("HUSH_CREATE_TOKEN", "")] {
+        machine.run(&["serve", "--require-auth", "--listen", "127.0.0.1:0"]).exits(2, "HUSH_CREATE_TOKEN is not set");
+    }
+}
+
+#[test]
+fn each_started_64_kib_counts_and_opening_is_free() {
+    let server = with_env(&[("HUSH_RATE_LIMIT_CREATES", "4"), ("HUSH_RATE_LIMIT_WINDOW", "1h")]);
+    let api = Api::of(&server);
+    let id = api.create("YQ").id();
+    api.upload("rich", vec![1; 65_537]).id();
+    api.upload("rich", vec![1; 65_537]).refused(429, "rate_limited");
+    api.upload("rich", vec![1; 65_536]).id();
+    let claiming_otherwise = api.post("/api/secrets", &[("x-forwarded-for", "192.0.2.1")], plain("YQ"));
+    let wait: u64 = claiming_otherwise.refused(429, "rate_limited").header("retry-after").parse().unwrap();
+    assert!((3000..=3600).contains(&wait));
+    api.reveal(&id).reveals("YQ");
+}
+
+#[test]
+fn behind_a_trusted_proxy_the_address_it_saw_counts() {
+    let server = Server::start(&["--rate-limit-creates", "1", "--trusted-proxy-hops", "1"]);
+    let from = |address| Api::of(&server).post("/api/secrets", &[("x-forwarded-for", address)], plain("YQ")).status;
+    let addresses = ["192.0.2.1", "192.0.2.9, 192.0.2.1", "192.0.2.2", "2001:db8::1", "2001:db8::2"];
+    assert_eq!(addresses.map(from), [201, 429, 201, 201, 429]);
+}
+
+#[test]
+fn a_full_quota_refuses_new_links_and_keeps_the_old() {
+    let server = Server::start(&["--quota", "1000"]);
+    let (api, text) = (Api::of(&server), "A".repeat(200));
+    let [first, second] = [(); 2].map(|()| api.create(&text).id());
+    api.create(&text).refused(507, "storage_full");
+    let server = server.crash_and_restart(&["--quota", "1000"]);
+    let api = Api::of(&server);
+    api.create(&text).refused(507, "storage_full");
+    api.reveal(&first).reveals(&text);
+    api.create(&text).id();
+    api.reveal(&second).reveals(&text);
+}
+
+#[test]
+fn uploads_in_flight_are_capped_for_each_client_and_in_all_while_text_goes_on() {
+    let server = Server::start(&[&NO_LIMIT[..], &["--trusted-proxy-hops", "1"]].concat());
+    let begin = |client| begin_upload(&server, 1 << 20, &format!("X-Forwarded-For: 192.0.2.{client}\r\n"));
+    let fill = |client| {
+        let stalled: Vec<_> = (0..64).map(|_| begin(client).unwrap()).collect();
+        assert!(begin(client).unwrap_err().starts_with("HTTP/1.1 503"));
+        stalled
+    };
+    let stalled = [fill(1), fill(2)];
+    assert!(begin(3).unwrap_err().contains("retry-after"));
+    Api::of(&server).round_trip();
+    drop(stalled);
+    eventually(PATIENCE, || begin(3).is_ok());
+}
