@@ -1,0 +1,112 @@
+//! The MCP server: its start, and each tool that needs no person.
+
+use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, ChildStdout, Command, ExitCode, Stdio};
+use std::time::Instant;
+
+use hush_bench::{Goal, Mode, Report, Result, Server, hush, median, pairs};
+use serde_json::{Value, json};
+
+fn main() -> ExitCode {
+    hush_bench::main("MCP server", measure)
+}
+
+fn measure(mode: Mode, report: &mut Report) -> Result {
+    let server = Server::hush(&[["serve", "--data", "data"].as_slice(), &pairs::RAISED_LIMIT].concat())?;
+    let home = tempfile::tempdir()?;
+    let mut command = hush(home.path())?;
+    command.arg("mcp").env("HUSH_BASE_URL", server.url());
+    let runs = mode.runs * 5;
+
+    let mut started = Vec::new();
+    let start = median_ms(runs, |_| Session::start(&mut command).map(|session| started.push(session)))?;
+    report.value("Start to `tools/list`, ms", start, Goal::AtMost(15.0));
+    let mut session = started.pop().ok_or("no run")?;
+    drop(started);
+    report.value("RSS then, MiB", session.rss_mib()?, Goal::AtMost(12.0));
+
+    for (size, bytes) in [("200 B", 200), ("1 MiB", 1 << 20)] {
+        let mut links = Vec::new();
+        let create = median_ms(2 * runs, |_| {
+            let reply = session.call("hush_create", json!({ "secret": "x".repeat(bytes) }))?;
+            links.extend(reply.lines().next().map(String::from));
+            Ok(())
+        })?;
+        let reveal = median_ms(runs, |_| session.call("hush_reveal", json!({ "link": links.pop() })).map(drop))?;
+        let save = median_ms(runs, |run| {
+            session
+                .call("hush_reveal", json!({ "link": links.pop(), "save_as": format!("KEY_{bytes}_{run}") }))
+                .map(drop)
+        })?;
+        report.value(&format!("`hush_create`, {size}, ms"), create, Goal::None);
+        report.value(&format!("`hush_reveal`, {size}, ms"), reveal, Goal::None);
+        report.value(&format!("`hush_reveal` with `save_as`, {size}, ms"), save, Goal::None);
+    }
+    let list = median_ms(runs, |_| session.call("hush_list", json!({})).map(drop))?;
+    report.value(&format!("`hush_list`, {} secrets, ms", 2 * runs), list, Goal::None);
+    let ask = median_ms(runs, |run| session.call("hush_ask", json!({ "names": [format!("ASK_{run}")] })).map(drop))?;
+    report.value("`hush_ask`, ms", ask, Goal::None);
+    Ok(())
+}
+
+fn median_ms(runs: usize, mut work: impl FnMut(usize) -> Result) -> Result<f64> {
+    let timed = |run| {
+        let start = Instant::now();
+        work(run).map(|()| start.elapsed().as_secs_f64() * 1000.0)
+    };
+    Ok(median((0..runs).map(timed).collect::<Result<Vec<_>>>()?))
+}
+
+struct Session {
+    child: Child,
+    replies: BufReader<ChildStdout>,
+    sent: u64,
+}
+
+impl Session {
+    fn start(command: &mut Command) -> Result<Self> {
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        let replies = BufReader::new(child.stdout.take().ok_or("no stdout")?);
+        let mut session = Self { child, replies, sent: 0 };
+        let client = json!({ "name": "bench", "version": "0" });
+        session.request(
+            "initialize",
+            json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client }),
+        )?;
+        session.send(&json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }))?;
+        session.request("tools/list", json!({}))?;
+        Ok(session)
+    }
+
+    fn call(&mut self, tool: &str, arguments: Value) -> Result<String> {
+        let result = self.request("tools/call", json!({ "name": tool, "arguments": arguments }))?;
+        let text = result["content"][0]["text"].as_str().ok_or("no text")?;
+        if result["isError"] == true { Err(text.into()) } else { Ok(text.into()) }
+    }
+
+    fn request(&mut self, method: &str, params: Value) -> Result<Value> {
+        self.sent += 1;
+        self.send(&json!({ "jsonrpc": "2.0", "id": self.sent, "method": method, "params": params }))?;
+        let mut line = String::new();
+        self.replies.read_line(&mut line)?;
+        Ok(serde_json::from_str::<Value>(&line)?.get_mut("result").ok_or(line)?.take())
+    }
+
+    fn send(&mut self, frame: &Value) -> Result {
+        Ok(self.child.stdin.as_mut().ok_or("no stdin")?.write_all(format!("{frame}\n").as_bytes())?)
+    }
+
+    fn rss_mib(&self) -> Result<f64> {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.child.id()))?;
+        let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:")).ok_or("no VmRSS")?;
+        Ok(line.trim_end_matches("kB").trim().parse::<f64>()? / 1024.0)
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        // Waiting closes stdin, which ends the server.
+        _ = self.child.wait();
+    }
+}

@@ -1,0 +1,37 @@
+//! A call's arguments, with errors that name the argument and never quote its value.
+
+use hush_client::{Error, Result};
+use rmcp::model::{JsonObject, Tool};
+use serde::de::DeserializeOwned;
+
+pub struct Arguments<'a> {
+    tool: &'a Tool,
+    values: JsonObject,
+}
+
+impl<'a> Arguments<'a> {
+    /// An unknown argument is refused: a misspelt `save_as` would put a secret in the transcript.
+    pub fn new(tool: &'a Tool, values: JsonObject) -> Result<Self> {
+        let properties = tool.input_schema.get("properties").and_then(|properties| properties.as_object());
+        let known: Vec<&str> = properties.into_iter().flat_map(JsonObject::keys).map(String::as_str).collect();
+        if values.keys().any(|name| !known.contains(&name.as_str())) {
+            return Err(Error::usage("an argument is unknown").hint(format!("{} takes: {known:?}", tool.name)));
+        }
+        Ok(Self { tool, values })
+    }
+
+    pub fn required<T: DeserializeOwned>(&mut self, name: &str) -> Result<T> {
+        self.optional(name)?.ok_or_else(|| Error::usage(format!("`{name}` is missing")).hint("call again with it"))
+    }
+
+    pub fn optional<T: DeserializeOwned>(&mut self, name: &str) -> Result<Option<T>> {
+        serde_json::from_value(self.values.remove(name).unwrap_or_default()).map_err(|_| {
+            let kind = match self.tool.input_schema["properties"][name]["type"].as_str() {
+                Some("array") => "an array of strings",
+                Some("integer") => "a positive integer",
+                _ => "a string",
+            };
+            Error::usage(format!("`{name}` must be {kind}")).hint("nothing was done; call again")
+        })
+    }
+}

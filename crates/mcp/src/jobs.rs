@@ -1,0 +1,200 @@
+//! Calls that outlast a host's patience.
+//!
+//! Each tool call is a job on its own thread. A call waits for its job a little while, then returns
+//! a handle; the job stays here until its result has been returned to someone.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use hush_client::{Cancel, Client, Error, Home, Result};
+use rmcp::model::RequestId;
+use tokio::sync::watch;
+use tokio::time::{Instant, sleep, sleep_until};
+use zeroize::Zeroizing;
+
+use crate::ui::{Progress, Reporter};
+
+/// The least patient host gives up after 20 s.
+const PATIENCE: Duration = Duration::from_secs(12);
+/// An approval's code goes to the transcript soon, so that the person can compare it with the dialog's.
+const BEFORE_CODE: Duration = Duration::from_secs(3);
+/// For how long a result that nobody fetched answers a repeated call. Later, a repeat means "again".
+const FRESH: Duration = Duration::from_secs(120);
+const MAX_JOBS: usize = 64;
+
+pub type Reply = Zeroizing<String>;
+type Work = Box<dyn FnOnce(&Client, &Reporter) -> Result<Reply> + Send>;
+
+pub struct Task {
+    repeat: Repeat,
+    work: Work,
+}
+
+impl Task {
+    pub fn new(repeat: Repeat, work: impl FnOnce(&Client, &Reporter) -> Result<Reply> + Send + 'static) -> Self {
+        Self { repeat, work: Box::new(work) }
+    }
+}
+
+/// What a second call with the same arguments means while the first is unfinished.
+#[derive(Clone, PartialEq, Eq)]
+pub enum Repeat {
+    /// Something new, such as another link.
+    Anew,
+    /// The same command. A cancel stops it, and the next call asks afresh.
+    Joins(String),
+    /// The same question to a person. A cancel only stops the waiting.
+    Outlasts(String),
+    /// The same link. Only one caller gets its secret, and a caller that gave up has not lost it.
+    Rescues(Zeroizing<String>),
+}
+
+pub struct Jobs {
+    home: Home,
+    all: Mutex<Vec<Arc<Job>>>,
+}
+
+pub struct Job {
+    handle: String,
+    repeat: Repeat,
+    cancel: Cancel,
+    progress: watch::Receiver<Progress>,
+    callers: Mutex<Callers>,
+}
+
+#[derive(Default)]
+struct Callers {
+    waiting: Vec<RequestId>,
+    /// The last call to be told "pending". Its cancel may have crossed that reply.
+    told_pending: Option<RequestId>,
+    code_told: Option<String>,
+}
+
+impl Jobs {
+    pub fn new(home: Home) -> Self {
+        Self { home, all: Mutex::default() }
+    }
+
+    /// Starts `task` for `caller`, or joins the job that is doing it already.
+    pub fn start(&self, task: Task, caller: &RequestId) -> Result<Arc<Job>> {
+        let mut all = lock(&self.all);
+        let earlier = all.iter().rev().find(|job| job.is_repeated_by(&task.repeat)).cloned();
+        if let Some(job) = earlier.as_ref().filter(|job| job.cancel.check().is_ok()) {
+            return Ok(job.joined_by(caller));
+        }
+        all.retain(|job| earlier.as_ref().is_none_or(|earlier| !Arc::ptr_eq(job, earlier)));
+        if all.len() >= MAX_JOBS {
+            let finished = all.iter().position(|job| job.progress.borrow().finished.is_some());
+            let full = || Error::failed(format!("{MAX_JOBS} calls are pending")).hint("finish them with hush_wait");
+            all.remove(finished.ok_or_else(full)?);
+        }
+        let job = self.spawn(task, earlier);
+        all.push(job.clone());
+        Ok(job.joined_by(caller))
+    }
+
+    pub fn resume(&self, handle: &str, caller: &RequestId) -> Option<Arc<Job>> {
+        lock(&self.all).iter().find(|job| job.handle == handle).map(|job| job.joined_by(caller))
+    }
+
+    /// The job's result, or a reply that says what it waits for. `at_once` returns a link to pass on without delay.
+    pub async fn wait(&self, job: &Arc<Job>, caller: &RequestId, at_once: bool) -> Result<Reply> {
+        let deadline = Instant::now() + PATIENCE;
+        let mut progress = job.progress.clone();
+        let mut approval = job.progress.clone();
+        let code_told = lock(&job.callers).code_told.clone();
+        tokio::select! {
+            _ = progress.wait_for(|now| now.finished.is_some() || at_once && now.announcement.is_some()) => {}
+            () = async {
+                _ = approval.wait_for(|now| now.approval.is_some() && now.approval != code_told).await;
+                sleep(BEFORE_CODE).await;
+            } => {}
+            () = sleep_until(deadline) => {}
+        }
+        let mut all = lock(&self.all);
+        let now = job.progress.borrow();
+        let mut callers = lock(&job.callers);
+        callers.waiting.retain(|id| id != caller);
+        if let Some((_, outcome)) = &now.finished {
+            all.retain(|other| !Arc::ptr_eq(other, job));
+            return outcome.clone();
+        }
+        callers.told_pending = Some(caller.clone());
+        callers.code_told.clone_from(&now.approval);
+        Ok(now.pending(&job.handle).into())
+    }
+
+    /// Stops the job of a cancelled call, unless another call still waits for it.
+    pub fn abandon(&self, caller: &RequestId) {
+        for job in lock(&self.all).iter() {
+            let mut callers = lock(&job.callers);
+            let was_ours = callers.waiting.contains(caller) || callers.told_pending.as_ref() == Some(caller);
+            callers.waiting.retain(|id| id != caller);
+            if was_ours && callers.waiting.is_empty() && !matches!(job.repeat, Repeat::Outlasts(_)) {
+                job.cancel.fire();
+            }
+        }
+    }
+
+    /// With the host gone, nothing may run, even if a person now allows it.
+    pub fn cancel_commands(&self) {
+        lock(&self.all).iter().filter(|job| matches!(job.repeat, Repeat::Joins(_))).for_each(|job| job.cancel.fire());
+    }
+
+    /// Cancels every job, and waits until requests are withdrawn and commands have ended.
+    pub async fn stop(&self) {
+        let all = std::mem::take(&mut *lock(&self.all));
+        all.iter().for_each(|job| job.cancel.fire());
+        for job in all {
+            _ = job.outcome().await;
+        }
+    }
+
+    fn spawn(&self, Task { repeat, work }: Task, cancelled: Option<Arc<Job>>) -> Arc<Job> {
+        let cancel = Cancel::default();
+        let (reporter, progress) = Reporter::new(cancel.clone());
+        let client = Client { home: self.home.clone(), ui: reporter.clone(), cancel: cancel.clone() };
+        let rescues = matches!(repeat, Repeat::Rescues(_));
+        tokio::spawn(async move {
+            // The cancelled twin's dialog leaves the screen before this job's appears.
+            if let Some(twin) = cancelled
+                && let Ok(secret) = twin.outcome().await
+                && rescues
+            {
+                return reporter.finish(Ok(secret));
+            }
+            let inside = reporter.clone();
+            let outcome =
+                tokio::task::spawn_blocking(move || client.cancel.check().and_then(|()| work(&client, &inside)));
+            reporter.finish(outcome.await.unwrap_or_else(|_| Err(Error::failed("hush failed; please report this"))));
+        });
+        let handle = format!("job-{}", hush_api::b64u::encode(hush_api::random::<6>()));
+        Arc::new(Job { handle, repeat, cancel, progress, callers: Mutex::default() })
+    }
+}
+
+impl Job {
+    fn is_repeated_by(&self, repeat: &Repeat) -> bool {
+        self.repeat == *repeat
+            && match repeat {
+                Repeat::Anew => false,
+                Repeat::Rescues(_) => lock(&self.callers).waiting.is_empty(),
+                _ => self.progress.borrow().finished.as_ref().is_none_or(|(at, _)| at.elapsed() < FRESH),
+            }
+    }
+
+    fn joined_by(self: &Arc<Self>, caller: &RequestId) -> Arc<Self> {
+        lock(&self.callers).waiting.push(caller.clone());
+        self.clone()
+    }
+
+    async fn outcome(&self) -> Result<Reply> {
+        let mut progress = self.progress.clone();
+        let now = progress.wait_for(|now| now.finished.is_some()).await.map_err(Error::failed)?;
+        now.finished.clone().map_or_else(|| Err(Error::failed("unfinished")), |(_, outcome)| outcome)
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

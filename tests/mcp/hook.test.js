@@ -1,0 +1,39 @@
+// `hush approvals hook`, as Claude Code and Codex call it.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+
+import { machine } from "../browser/support.js";
+import { attachScreen } from "./support.js";
+
+const event = (tool_input) =>
+  JSON.stringify({ hook_event_name: "PermissionRequest", cwd: "/srv/app", tool_name: "Bash", tool_input });
+const decision = (stdout) => JSON.parse(stdout).hookSpecificOutput.decision.behavior;
+
+test("Allow and Deny reach the host, and the log keeps no input", async (t) => {
+  const owner = machine();
+  const screen = await attachScreen(t, owner);
+  for (const [label, behavior] of Object.entries({ "Allow once": "allow", Deny: "deny" })) {
+    const answered = owner.ok(["approvals", "hook"], event({ command: "rm -r plum", timeout: 5 }));
+    const dialog = await screen.next();
+    for (const shown of ["Bash", "rm -r plum", "timeout: 5", "/srv/app"]) assert(dialog.text.includes(shown), shown);
+    dialog.press(label);
+    assert.equal(decision(await answered), behavior);
+  }
+  assert.doesNotMatch(await owner.ok(["log"]), /plum/);
+});
+
+test("silence and failure leave the decision to the host", async (t) => {
+  const [headless, owner] = [machine(), machine()];
+  await attachScreen(t, owner);
+  for (const [who, input] of [
+    [headless, event({ command: "ls" })],
+    [owner, event({ command: "ls" })],
+    [owner, event({ content: "x".repeat(1 << 20) })],
+    [owner, "{not json"],
+  ]) {
+    const { code, stdout } = await who.run(["approvals", "hook", "--timeout", "1"], input);
+    // To both hosts, status 2 would mean "deny".
+    assert.deepEqual([code, stdout], [0, ""]);
+  }
+});
