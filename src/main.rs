@@ -2,6 +2,7 @@
 
 mod commands;
 mod terminal;
+mod usage;
 
 use std::process::ExitCode;
 
@@ -9,7 +10,12 @@ use clap::Parser;
 use hush_client::Kind;
 
 fn main() -> ExitCode {
-    commands::Cli::parse().run().unwrap_or_else(|error| {
+    hush_run::forbid_core_dumps();
+    let cli = match commands::Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => return usage::report(error),
+    };
+    cli.run().unwrap_or_else(|error| {
         terminal::report(&error);
         ExitCode::from(match error.kind {
             Kind::Failed => 1,

@@ -9,10 +9,11 @@ mod run;
 mod serve;
 mod vault;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use hush_client::Result;
+use hush_client::{Error, Result};
 
 use crate::terminal;
 
@@ -55,6 +56,11 @@ enum Command {
     Completions {
         shell: clap_complete::Shell,
     },
+    /// Write the manual pages into a folder
+    #[command(hide = true, after_help = "Example:\n  hush man ~/.local/share/man/man1")]
+    Man {
+        dir: PathBuf,
+    },
 }
 
 impl Cli {
@@ -72,6 +78,10 @@ impl Cli {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Self::command(), "hush", &mut script);
                 terminal::write(&script)?;
+            }
+            Command::Man { dir } => {
+                clap_mangen::generate_to(Self::command(), &dir)
+                    .map_err(|cause| Error::file("write to", &dir, cause))?;
             }
         }
         Ok(ExitCode::SUCCESS)

@@ -6,7 +6,7 @@ mod output;
 #[cfg(unix)]
 mod unseen;
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex};
 
 use hush_client::{Client, Error, Result, Ui};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -33,7 +33,7 @@ pub fn cancel_on_interrupt(client: &Client) -> Result<()> {
 
 #[derive(Default)]
 struct Terminal {
-    transfer: OnceLock<ProgressBar>,
+    transfer: Mutex<Option<ProgressBar>>,
 }
 
 impl Ui for Terminal {
@@ -50,13 +50,15 @@ impl Ui for Terminal {
     }
 
     fn progress(&self, done: u64, total: u64) {
-        let bar = self.transfer.get_or_init(|| {
+        let Ok(mut transfer) = self.transfer.lock() else { return };
+        let bar = transfer.get_or_insert_with(|| {
             let style = ProgressStyle::with_template("{bar:30} {bytes}/{total_bytes}").expect("a valid template");
             ProgressBar::new(total).with_style(style)
         });
         bar.set_position(done);
         if done >= total {
             bar.finish_and_clear();
+            *transfer = None;
         }
     }
 }
