@@ -31,7 +31,7 @@ pub use age::Callbacks;
 pub use edit::{Batch, NewSecret};
 pub use error::{Error, Result};
 pub use key::Key;
-pub use name::{Ref, SecretName, SecretRef, SetName};
+pub use name::{Ref, SecretName, SecretRef, SetName, is_windows_device};
 pub use protect::{PluginIdentity, Protection, StoredKey, WrappedKey, Wrapping};
 pub use rule::{Member, Rule, RuleSpec};
 pub use set::{SecretInfo, SetInfo, Snapshot};

@@ -44,8 +44,8 @@ fn is_name_character(character: char) -> bool {
     character.is_ascii_alphanumeric() || matches!(character, '_' | '-' | '.')
 }
 
-/// Windows opens a device for these, whatever follows the dot.
-fn is_windows_device(name: &str) -> bool {
+/// Whether Windows opens a device for a file of this name, whatever follows the dot.
+pub fn is_windows_device(name: &str) -> bool {
     let stem = name.split('.').next().unwrap_or(name).to_ascii_uppercase();
     matches!(
         stem.as_bytes(),

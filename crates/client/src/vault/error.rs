@@ -27,7 +27,7 @@ fn hint(cause: &Vault) -> String {
                 "see what there is with `hush vault ls`, or make it with `hush vault import .env --set {set}`"
             );
         }
-        Vault::NoSecret(_) => "see what there is with `hush vault ls`",
+        Vault::NoSecret(_) => "see what there is with `hush vault ls`; a whole set is written SET/",
         Vault::Exists(_) => "choose another name, or first remove the old value with `hush vault rm`",
         Vault::Repeated(_) => "give each name once",
         Vault::CaseClash { .. } | Vault::SetCaseClash { .. } => "use the same spelling, or another name",
