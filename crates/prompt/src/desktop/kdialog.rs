@@ -11,7 +11,8 @@ pub const TOOLKIT: Toolkit = Toolkit { program: "kdialog", buttons, passphrase, 
 fn buttons(command: &mut Command, view: &View, _seconds: u64) {
     command.args(["--title", TITLE, "--default", view.close, "--menu", &literal(view.text), view.close, view.close]);
     for button in view.buttons {
-        command.args([&button.label, &button.label]);
+        // Qt selects an item when its first letter is typed, so this one has none on the keyboard.
+        command.arg(&button.label).arg(format!("→ {}", button.label));
     }
 }
 
@@ -25,5 +26,5 @@ fn literal(text: &str) -> String {
         '\n' => "<br>".into(),
         _ => format!("&#{};", u32::from(character)),
     };
-    format!("<qt><p style='white-space:pre'>{}</p></qt>", text.chars().map(escape).collect::<String>())
+    format!("<qt><p align='left' style='white-space:pre'>{}</p></qt>", text.chars().map(escape).collect::<String>())
 }

@@ -1,0 +1,96 @@
+//! An X server of the test's own, and a person's hands on it.
+
+use std::fs;
+use std::process::Command;
+
+use rustix::process::Signal;
+
+use crate::eventually;
+use crate::support::{Finished, Machine, Running, finish};
+
+pub struct Desktop {
+    server: Running,
+    display: String,
+}
+
+pub struct Window<'a> {
+    desktop: &'a Desktop,
+    id: String,
+}
+
+impl Desktop {
+    pub fn start() -> Self {
+        let flags = ["-displayfd", "1", "-noreset", "-screen", "0", "1366x768x24"];
+        let server = Running::start(Command::new("Xvfb").args(flags));
+        Self { display: format!(":{}", server.stdout.first_line()), server }
+    }
+
+    /// A user who sits at this screen.
+    pub fn user(&self) -> Machine {
+        Machine::new()
+            .with_env("DISPLAY", &self.display)
+            .with_env("DBUS_SESSION_BUS_ADDRESS", "disabled:")
+            .with_env("NO_AT_BRIDGE", "1")
+    }
+
+    /// Waits for a dialog whose arguments hold `words`, and focuses it as a window manager would.
+    #[track_caller]
+    pub fn dialog(&self, words: &str) -> Window<'_> {
+        let window = eventually(words, || self.windows().into_iter().find(|window| window.arguments().contains(words)));
+        self.xdotool(&["windowfocus", "--sync", &window.id]).ok();
+        window
+    }
+
+    pub fn wait_until_clear(&self) {
+        eventually("the dialog to go", || self.windows().is_empty().then_some(()));
+    }
+
+    fn windows(&self) -> Vec<Window<'_>> {
+        let found = self.xdotool(&["search", "--onlyvisible", "--name", "^hush"]).stdout();
+        found.lines().map(|id| Window { desktop: self, id: id.into() }).collect()
+    }
+
+    fn xdotool(&self, args: &[&str]) -> Finished {
+        finish(Command::new("xdotool").args(args).env("DISPLAY", &self.display), b"")
+    }
+}
+
+impl Drop for Desktop {
+    /// Unlike a kill, this lets the server remove its socket.
+    fn drop(&mut self) {
+        self.server.signal(Signal::TERM);
+        _ = self.server.child.wait();
+    }
+}
+
+impl Window<'_> {
+    /// What the dialog's program was started with, an argument to a line.
+    pub fn arguments(&self) -> String {
+        let pid = self.desktop.xdotool(&["getwindowpid", &self.id]).stdout();
+        fs::read_to_string(format!("/proc/{}/cmdline", pid.trim())).unwrap_or_default().replace('\0', "\n")
+    }
+
+    pub fn press(&self, keys: &[&str]) {
+        self.desktop.xdotool(&[&["key"], keys].concat()).ok();
+    }
+
+    /// Clicks a button of zenity's, whose buttons are all as wide as the widest, and sit at the bottom right.
+    #[track_caller]
+    pub fn click(&self, label: &str) {
+        let arguments = self.arguments();
+        let own = arguments.lines().filter_map(|line| line.strip_prefix("--ok-label="));
+        let labels: Vec<_> =
+            own.chain(arguments.lines().filter_map(|line| line.strip_prefix("--extra-button="))).collect();
+        let index = labels.iter().position(|&offered| offered == label).expect("the button is offered");
+        let (width, height) = self.size();
+        let pitch = labels.iter().map(|label| 9 * label.len() + 8).fold(89, usize::max);
+        let (x, y) = (width - pitch * (labels.len() - index) + pitch / 2, height - 22);
+        self.desktop.xdotool(&["mousemove", "--window", &self.id, &x.to_string(), &y.to_string(), "click", "1"]).ok();
+    }
+
+    pub fn size(&self) -> (usize, usize) {
+        let geometry = self.desktop.xdotool(&["getwindowgeometry", "--shell", &self.id]).ok();
+        let field = |name| geometry.lines().find_map(|line| line.strip_prefix(name)?.parse().ok()).unwrap();
+        (field("WIDTH="), field("HEIGHT="))
+    }
+}

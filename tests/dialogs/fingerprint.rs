@@ -1,0 +1,45 @@
+//! `--fingerprint`, with zenity and fprintd.
+
+use crate::desktop::Desktop;
+use crate::reader::Reader;
+
+const ASK: [&str; 4] = ["approvals", "ask", "deploy to prod", "--fingerprint"];
+
+#[test]
+fn only_an_enrolled_finger_allows() {
+    let (desktop, reader) = (Desktop::start(), Reader::start());
+    let user = desktop.user().with_env("DBUS_SYSTEM_BUS_ADDRESS", &reader.bus);
+    let ask = || {
+        let asking = user.spawn(&ASK);
+        desktop.dialog("Allow once").click("Allow once");
+        let dialog = desktop.dialog("Touch the fingerprint reader");
+        assert!(dialog.arguments().contains("deploy to prod"));
+        (asking, dialog)
+    };
+
+    user.run(&ASK).exits(4, "fingerprint");
+
+    reader.enrol("left-thumb");
+    let (asking, _) = ask();
+    reader.touch("left-thumb");
+    asking.finish().ok();
+
+    let (asking, dialog) = ask();
+    dialog.click("Deny");
+    asking.finish().exits(4, "denied");
+
+    let (asking, _) = ask();
+    reader.touch("stranger");
+    desktop.dialog("2 tries left");
+    reader.touch("left-thumb");
+    asking.finish().ok();
+
+    let (asking, _) = ask();
+    for left in ["2 tries left", "1 try left"] {
+        reader.touch("stranger");
+        desktop.dialog(left);
+    }
+    reader.touch("stranger");
+    asking.finish().exits(4, "fingerprint");
+    desktop.wait_until_clear();
+}
