@@ -74,6 +74,7 @@ fn says_at_the_start_what_would_not_work() {
     assert!(notices(Machine::new(), &[]).contains("open on this machine alone"));
     assert!(notices(Machine::new(), &["--public-url", "http://example.com"]).contains("browsers on other machines"));
     assert!(notices(Machine::new(), &["--public-url", "https://example.com"]).contains("--trusted-proxy-hops 1"));
+    assert!(notices(Machine::new(), &["--public-url", "https://example.com/s"]).contains("must pass it on"));
     let sound = ["--public-url", "https://example.com", "--trusted-proxy-hops", "1"];
     assert!(notices(Machine::new().with_env("HUSH_CREATE_TOKEN", "a"), &sound).contains("anyone can make links"));
     assert_eq!(notices(Machine::new(), &sound), "");

@@ -29,7 +29,7 @@ pub struct NetFlags {
     #[arg(long, env = "HUSH_TRUSTED_PROXY_HOPS", value_name = "N", default_value_t = 0)]
     trusted_proxy_hops: usize,
     /// Connections at once; beyond that, the quietest are closed
-    #[arg(long, env = "HUSH_MAX_CONNECTIONS", value_name = "N", default_value_t = 60_000)]
+    #[arg(long, env = "HUSH_MAX_CONNECTIONS", value_name = "N", default_value_t = 20_000)]
     max_connections: usize,
     /// Log each request's route, status and duration
     #[arg(long, env = "HUSH_LOG_REQUESTS", value_parser = BoolishValueParser::new())]

@@ -10,6 +10,7 @@ pub fn of(net: &NetConfig, links: Option<&LinkConfig>) -> Vec<&'static str> {
     let local = public_url.as_ref().map_or(net.listen.ip().is_loopback(), BaseUrl::is_loopback);
     let plain_http = !local && public_url.as_ref().map_or(net.tls.is_none(), |url| !url.is_private());
     let behind_proxy = !local && !plain_http && net.tls.is_none();
+    let sub_path = public_url.as_ref().map_or("", |url| url.as_url().path());
     let open_to_all = links.is_some_and(|links| links.create_token.is_none());
     [
         (
@@ -31,6 +32,10 @@ pub fn of(net: &NetConfig, links: Option<&LinkConfig>) -> Vec<&'static str> {
             behind_proxy && net.trusted_proxy_hops == 0,
             "everyone behind the proxy counts as one client and shares its limits; \
              if the proxy sets X-Forwarded-For, add `--trusted-proxy-hops 1`",
+        ),
+        (
+            ["/a", "/api", "/app", "/ask", "/assets", "/mcp", "/s", "/v1", "/x"].contains(&sub_path),
+            "this sub-path is also one of the server's own paths, so the proxy must pass it on and not strip it",
         ),
         (
             open_to_all && std::env::var_os(TOKEN_VARIABLE).is_some_and(|token| !token.is_empty()),

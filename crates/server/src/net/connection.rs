@@ -16,7 +16,7 @@ use tokio::sync::watch;
 use super::pace::{Pace, PacedBody, PacedIo, Phase};
 use crate::http::{Front, is_repeatable};
 
-const MAX_HEADER_BYTES: usize = 32 << 10;
+const MAX_HEADER_BYTES: usize = 16 << 10;
 const MAX_BUFFER_BYTES: usize = 256 << 10;
 
 pub async fn serve(

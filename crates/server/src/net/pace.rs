@@ -68,9 +68,9 @@ impl Pace {
         *lock(&self.0) = Turn { phase, since: Instant::now(), allowance };
     }
 
-    fn when_idle(&self, next: Phase) {
-        if self.turn().phase == Phase::Idle {
-            self.begin(next);
+    fn pass(&self, from: &[Phase], to: Phase) {
+        if from.contains(&self.turn().phase) {
+            self.begin(to);
         }
     }
 
@@ -91,7 +91,7 @@ pub struct PacedIo<S> {
 impl<S: AsyncRead + Unpin> AsyncRead for PacedIo<S> {
     fn poll_read(mut self: Pin<&mut Self>, cx: &mut Context<'_>, buffer: &mut ReadBuf<'_>) -> Poll<io::Result<()>> {
         ready!(Pin::new(&mut self.socket).poll_read(cx, buffer))?;
-        self.pace.when_idle(Phase::Header);
+        self.pace.pass(&[Phase::Idle], Phase::Header);
         Poll::Ready(Ok(()))
     }
 }
@@ -107,7 +107,8 @@ impl<S: AsyncWrite + Unpin> AsyncWrite for PacedIo<S> {
         slices: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
         let written = ready!(Pin::new(&mut self.socket).poll_write_vectored(cx, slices))?;
-        self.pace.when_idle(Phase::Idle);
+        // A client may send its next request while it still reads this answer.
+        self.pace.pass(&[Phase::Idle, Phase::Header], Phase::Idle);
         Poll::Ready(Ok(written))
     }
 

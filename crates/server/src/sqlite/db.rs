@@ -155,6 +155,11 @@ impl Db {
         Ok(select.query_map([], |row| row.get(0))?.collect::<rusqlite::Result<_>>()?)
     }
 
+    /// Checkpoints whenever the log has reached this size.
+    pub fn limit_log(&self, bytes: u64) -> Result<()> {
+        Ok(self.0.pragma_update(None, "wal_autocheckpoint", (bytes / PAGE_BYTES).max(1) as i64)?)
+    }
+
     /// Moves the log into the database and empties it, and with it every old copy of a page.
     pub fn purge_log(&self) -> Result<()> {
         Ok(self.0.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))?)

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
 use futures_util::stream::{self, BoxStream};
@@ -13,17 +14,26 @@ use tokio::task::spawn_blocking;
 
 use super::ids::Nonce;
 use crate::links::store::StoreError;
+use crate::lock;
 
 const READ_BYTES: u64 = 256 << 10;
 /// Opening and expiring a link are writes too, so new links never take the last of a disk.
-#[cfg(unix)]
 const SPARE_BYTES: u64 = 16 << 20;
 
 type Chunks = BoxStream<'static, Result<Bytes, StoreError>>;
 
 pub struct Files {
     dir: PathBuf,
+    /// Files are synced one at a time, so that a commit never queues behind many of them at the disk.
+    syncing: Arc<Mutex<()>>,
     runtime: tokio::runtime::Handle,
+}
+
+pub struct Disk {
+    /// What new links may take.
+    pub room: u64,
+    /// What they leave free.
+    pub spare: u64,
 }
 
 /// A file that no row names yet. It is deleted when dropped, unless [kept](Self::keep).
@@ -46,7 +56,7 @@ impl Drop for NewFile {
 impl Files {
     pub fn open(dir: PathBuf) -> io::Result<Self> {
         create_private_dir(&dir)?;
-        Ok(Self { dir, runtime: tokio::runtime::Handle::current() })
+        Ok(Self { dir, syncing: Arc::default(), runtime: tokio::runtime::Handle::current() })
     }
 
     fn path(&self, nonce: &Nonce) -> PathBuf {
@@ -55,7 +65,7 @@ impl Files {
 
     /// Writes and syncs a body of `size` bytes, while the next of it arrives.
     pub async fn write(&self, nonce: &Nonce, size: u64, mut chunks: Chunks) -> Result<NewFile, StoreError> {
-        let (path, dir) = (self.path(nonce), self.dir.clone());
+        let (path, dir, syncing) = (self.path(nonce), self.dir.clone(), self.syncing.clone());
         let (sender, mut arrived) = mpsc::channel::<Bytes>(1);
         let writing = spawn_blocking(move || {
             let mut file = private_file().create_new(true).open(&path)?;
@@ -68,6 +78,7 @@ impl Files {
             if written != size {
                 return Err(StoreError::UploadCut);
             }
+            let _turn = lock(&syncing);
             file.sync_data()?;
             sync_dir(&dir)?;
             Ok(new)
@@ -112,14 +123,14 @@ impl Files {
         });
     }
 
-    /// How much of the disk new links may take.
-    pub fn disk_room(&self) -> u64 {
+    pub fn disk(&self) -> Disk {
         #[cfg(unix)]
         if let Some(disk) = rustix::fs::statvfs(&self.dir).ok().filter(|disk| disk.f_blocks > 0) {
             let [free, size] = [disk.f_bavail, disk.f_blocks].map(|blocks| blocks.saturating_mul(disk.f_frsize));
-            return free.saturating_sub(SPARE_BYTES.min(size / 2));
+            let spare = SPARE_BYTES.min(size / 2);
+            return Disk { room: free.saturating_sub(spare), spare };
         }
-        u64::MAX
+        Disk { room: u64::MAX, spare: SPARE_BYTES }
     }
 
     /// Deletes what a crash left behind: uploads that were cut off, and bodies whose links have ended.

@@ -18,7 +18,7 @@ use std::thread::JoinHandle;
 use bytes::Bytes;
 use futures_util::future::BoxFuture;
 use hush_api::Token;
-use tokio::sync::oneshot;
+use tokio::sync::{Semaphore, oneshot};
 
 use self::files::Files;
 use self::ids::{Ids, Place};
@@ -32,10 +32,14 @@ use crate::links::link::{Link, Op};
 use crate::links::store::{Blob, LinkStore, Reply, StoreError};
 use crate::wake::Wakeups;
 
+/// A job outlives a client that has left, so behind a stalled disk they would pile up.
+const MAX_QUEUED: usize = 1024;
+
 pub struct SqliteStore {
     /// Dropped before `_writer`, which is how that learns to stop.
     jobs: mpsc::Sender<Job>,
     _writer: Joined,
+    queue: Arc<Semaphore>,
     shared: Arc<Shared>,
 }
 
@@ -65,24 +69,27 @@ impl SqliteStore {
         let (db, lock_file) = open::database(dir)?;
         let (id_key, used) = db.id_key_and_used()?;
         let files = Files::open(dir.join("files"))?;
+        // The log, and the checkpoint that empties it, have to fit on a disk that links have filled.
+        db.limit_log(files.disk().spare / 4)?;
         match db.links_in_files() {
             Ok(kept) => files.remove_all_but(&kept)?,
             Err(error) => tracing::error!("cannot look for files that a crash left behind: {error}"),
         }
         let (ids, quota) = (Ids::new(&id_key), Quota::new(quota, used));
         let shared = Arc::new(Shared { ids, files, quota, wakeups: Wakeups::default() });
-        let (jobs, queue) = mpsc::channel();
+        let (jobs, queued) = mpsc::channel();
         let writer = Writer::new(db, shared.clone(), clock);
         let thread = std::thread::Builder::new().name("store".into()).spawn(move || {
-            writer.run(&queue);
+            writer.run(&queued);
             drop(lock_file);
         })?;
-        Ok(Self { jobs, _writer: Joined(Some(thread)), shared })
+        Ok(Self { jobs, _writer: Joined(Some(thread)), queue: Arc::new(Semaphore::new(MAX_QUEUED)), shared })
     }
 
     async fn ask(&self, task: Task) -> Result<Done, StoreError> {
         let (answer, answered) = oneshot::channel();
-        _ = self.jobs.send(Job { task, answer });
+        let _place_in_queue = self.queue.clone().acquire_owned().await.map_err(|_| no_answer())?;
+        _ = self.jobs.send(Job { task, answer, _place_in_queue });
         answered.await.map_err(|_| no_answer())?
     }
 }

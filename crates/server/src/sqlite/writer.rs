@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use tokio::sync::oneshot;
+use tokio::sync::{OwnedSemaphorePermit, oneshot};
 
 use super::Shared;
 use super::db::{Db, Due};
@@ -24,6 +24,7 @@ type Result<T> = std::result::Result<T, StoreError>;
 pub struct Job {
     pub task: Task,
     pub answer: oneshot::Sender<Result<Done>>,
+    pub _place_in_queue: OwnedSemaphorePermit,
 }
 
 pub struct Writer {
@@ -112,7 +113,7 @@ impl Writer {
     }
 
     fn measure_disk(&self) -> Result<()> {
-        self.shared.quota.set_disk_room(self.shared.files.disk_room().saturating_add(self.db.free_bytes()?));
+        self.shared.quota.set_disk_room(self.shared.files.disk().room.saturating_add(self.db.free_bytes()?));
         Ok(())
     }
 }
