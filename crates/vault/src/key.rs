@@ -16,12 +16,16 @@ use zeroize::Zeroizing;
 
 use crate::change::Change;
 use crate::protect::{KEY, Protection};
+use crate::stanza::Opener;
 use crate::{Error, Result, Vault, files, private};
 
 const HEADER: &str = "vault.json";
 
 /// The unlocked key. It is wiped when dropped.
-pub struct Key(x25519::Identity);
+pub struct Key {
+    identity: x25519::Identity,
+    opener: Opener,
+}
 
 /// The half of the key that encrypts.
 #[derive(PartialEq)]
@@ -34,20 +38,21 @@ struct Header {
 
 impl Key {
     pub(crate) fn parse(file: &[u8]) -> Option<Self> {
-        str::from_utf8(file).ok()?.lines().find_map(|line| line.trim().parse().ok()).map(Self)
+        let parse = |line: &str| Some(Self { identity: line.parse().ok()?, opener: Opener::new(line)? });
+        str::from_utf8(file).ok()?.lines().map(str::trim).find_map(parse)
     }
 
     /// The key as an age identity file.
     pub(crate) fn to_file(&self) -> Zeroizing<Vec<u8>> {
-        Zeroizing::new([self.0.to_string().expose_secret().as_bytes(), b"\n"].concat())
+        identity_file(&self.identity)
     }
 
     pub(crate) fn recipient(&self) -> Recipient {
-        Recipient(self.0.to_public())
+        Recipient(self.identity.to_public())
     }
 
     pub(crate) fn decrypt(&self, file: &[u8]) -> Option<Zeroizing<Vec<u8>>> {
-        decrypt(file, iter::once(&self.0 as _)).ok()
+        decrypt(file, iter::once(&self.opener as _)).ok()
     }
 }
 
@@ -84,14 +89,18 @@ impl Vault {
     }
 
     fn create_key(&self, change: &mut Change) -> Result<Recipient> {
-        let key = Key(x25519::Identity::generate());
-        let recipient = key.recipient();
-        change.write(KEY, &key.to_file())?;
+        let identity = x25519::Identity::generate();
+        let recipient = Recipient(identity.to_public());
+        change.write(KEY, &identity_file(&identity))?;
         change.write(HEADER, &files::to_json(&Header { recipient: recipient.0.to_string() }))?;
         // The vault's folder is new too. Its parents may be closed to us, and were then not just made.
         self.dir.ancestors().skip(1).take(2).for_each(|parent| _ = private::sync_dir(parent));
         Ok(recipient)
     }
+}
+
+fn identity_file(identity: &x25519::Identity) -> Zeroizing<Vec<u8>> {
+    Zeroizing::new([identity.to_string().expose_secret().as_bytes(), b"\n"].concat())
 }
 
 /// Decrypts into a buffer that never has to grow, which would leave plaintext behind.

@@ -23,6 +23,7 @@ pub mod private;
 mod protect;
 mod rule;
 mod set;
+mod stanza;
 mod value;
 
 use std::path::{Path, PathBuf};
