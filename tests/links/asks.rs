@@ -43,10 +43,19 @@ fn with_no_names_the_answer_is_printed_through_a_server_crash() {
     let server = Server::start(&[]);
     let asker = server.user();
     let waiting = asker.spawn(&["ask"]);
-    let link = waiting.stdout.first_line();
+    let said = waiting.stderr.wait_for("waiting for the answer");
     let _server = server.crash_and_restart(&[]);
-    answer(&link, " plum\n").ok();
-    assert_eq!(waiting.finish().ok(), format!("{link}\n plum\n"));
+    answer(&said, " plum\n").ok();
+    assert_eq!(waiting.finish().ok(), " plum\n");
+}
+
+#[test]
+fn two_printed_answers_never_run_together() {
+    let server = Server::start(&[]);
+    let asker = server.user();
+    ["one", "two"].iter().for_each(|text| _ = answer(&ask(&asker, &["--note", text]), text).ok());
+    assert_eq!(asker.run(&["links", "collect"]).exits(0, "has an answer to print").stdout(), "one");
+    assert_eq!(asker.run(&["links", "collect"]).exits(0, "(two)").stdout(), "two");
 }
 
 #[test]

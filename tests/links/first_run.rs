@@ -3,7 +3,7 @@
 use std::fs;
 
 use crate::mock::{Mock, original};
-use crate::support::{Machine, Server};
+use crate::support::{Machine, Server, finish};
 use crate::{open, send, send_file};
 
 /// On the loopback interface, but not one of the names that hush trusts with plain http.
@@ -84,4 +84,19 @@ fn a_rate_limit_says_when_to_try_again_even_to_a_large_upload() {
     send(&server.user(), &[], "plum");
     server.user().pipe(&["send"], "plum").exits(1, "try again in");
     server.user().pipe(&["send"], crate::binary(8 << 20)).exits(1, "try again in");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn https_works_once_its_certificate_is_trusted_and_until_then_the_link_is_intact() {
+    let host = Machine::new();
+    let request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -out crt -keyout key \
+                   -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE";
+    finish(host.program("openssl").args(request.split_whitespace()), b"").ok();
+    let server = Server::start_on(host, "127.0.0.1:0", &["--tls-cert", "crt", "--tls-key", "key"]);
+    let trusting = server.user().with_env("SSL_CERT_FILE", server.machine.dir().join("crt").to_str().unwrap());
+    let link = send(&trusting, &[], "plum");
+    open(&link).exits(1, "cannot trust https://").exits(1, "the link was not used up");
+    assert_eq!(trusting.run(&["open", &link]).ok(), "plum");
+    assert!(trusting.run(&["doctor"]).ok().contains("the certificate is trusted"));
 }

@@ -65,11 +65,11 @@ fn a_swapped_forged_or_overreaching_answer_is_refused_and_the_true_one_survives(
 
 #[test]
 fn a_claim_token_is_not_shown_to_another_server_with_the_same_id() {
-    let [first, second] = [(); 2].map(|()| Mock::start(|_| response(502, "")));
+    let [first, second] = [(); 2].map(|()| Mock::answering(response(502, "")));
     let (reader, token) = (Machine::new(), Token::random().encode());
     let [a, b] = [first, second].map(|server| {
         reader.run(&["open", &format!("{}/x/{token}#{token}", server.url)]).exits(1, "");
-        server.requests()[0].headers["hush-claim"].clone()
+        server.requests().pop().unwrap().headers["hush-claim"].clone()
     });
     assert_ne!(a, b);
 }

@@ -57,6 +57,11 @@ impl Mock {
         Self::start(move |request| alter(request, request.forward(&server)))
     }
 
+    /// Has no caps, and gives `answer` to every POST.
+    pub fn answering(answer: Vec<u8>) -> Self {
+        Self::start(move |request| if request.method == "POST" { answer.clone() } else { response(404, "") })
+    }
+
     pub fn requests(&self) -> Vec<Request> {
         self.requests.lock().unwrap().clone()
     }

@@ -105,7 +105,7 @@ fn bad_input_is_refused_without_being_quoted() {
     }
     user.pipe(&["send", "--ttl", "soon"], "plum").exits(2, "such as 30m");
     user.pipe(&["send", "--ttl", "5m"], "plum").exits(0, "within 5m");
-    user.pipe(&["send", "--ttl", "604800"], "plum").exits(0, "within 7days");
+    user.pipe(&["send", "--ttl", "604800"], "plum").exits(0, "within 7 days");
 }
 
 #[test]
@@ -121,7 +121,7 @@ fn a_reveal_is_tried_once_follows_no_redirect_and_is_gone_only_when_the_server_s
         (response(410, "<h1>Gone</h1>"), "did not answer as a hush server"),
     ];
     for (answer, words) in answers {
-        let server = Mock::start(move |_| answer.clone());
+        let server = Mock::answering(answer);
         let token = hush_api::Token::random().encode();
         assert!(!open(&format!("{}/s/{token}#{token}", server.url)).exits(1, words).stderr().contains(&token));
         assert_eq!(server.count("/reveal"), 1);

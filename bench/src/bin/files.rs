@@ -1,14 +1,13 @@
-//! Large files through rich links.
+//! A large file through a rich link. `uploads.rs` has many at once.
 
+use std::fs;
 use std::path::Path;
-use std::process::{Command, ExitCode, Stdio};
+use std::process::{Command, ExitCode};
 use std::time::Instant;
-use std::{fs, thread};
 
-use hush_bench::{Goal, Mode, Report, Result, Server, hush, median, pairs, percentile, time};
+use hush_bench::{Goal, Mode, Report, Result, Server, hush, median, pairs, time};
 
 const FILE_BYTES: usize = 16 << 20;
-const UPLOADS_AT_ONCE: usize = 50;
 
 fn main() -> ExitCode {
     hush_bench::main("Files, against curl and nginx", measure)
@@ -20,41 +19,24 @@ fn measure(mode: Mode, report: &mut Report) -> Result {
     let (home, file) = (home.path(), hush_api::random::<4096>().repeat(FILE_BYTES / 4096));
     fs::write(home.join("file"), &file)?;
 
-    let checked = |milliseconds: Result<f64>| -> Result<f64> {
-        let (milliseconds, copy) = (milliseconds?, fs::read(home.join("copy"))?);
+    let checked = |milliseconds: f64| -> Result<f64> {
+        let copy = fs::read(home.join("copy"))?;
         fs::remove_file(home.join("copy"))?;
         if copy == file { Ok(milliseconds) } else { Err("the copy differs from the file".into()) }
     };
-    let runs =
-        (0..mode.runs * 3).map(|_| Ok((checked(through_hush(home, &server))?, checked(through_nginx(home, &nginx))?)));
-    let (ours, ceiling): (Vec<_>, Vec<_>) = runs.collect::<Result<_>>()?;
+    let both = |_| Ok((checked(through_hush(home, &server)?)?, checked(through_nginx(home, &nginx)?)?));
+    let (ours, ceiling): (Vec<_>, Vec<_>) = (0..mode.runs * 3).map(both).collect::<Result<_>>()?;
     report.ratio("16 MiB sent and opened, ms", median(ours), median(ceiling), Goal::AtMost(3.0));
-
-    let small_links = during_uploads(home, &server)?;
-    report.value("Peak RSS with 50 uploads at once, MiB", server.peak_rss_mib()?, Goal::AtMost(256.0));
-    report.value("A small link sent and opened meanwhile, median ms", median(small_links.clone()), Goal::None);
-    report.value("The slowest of them, ms", percentile(small_links, 100), Goal::AtMost(2000.0));
     Ok(())
 }
 
-fn send(home: &Path, server: &Server, flags: &[&str]) -> Result<Command> {
-    let mut command = hush(home)?;
-    command.arg("send").args(flags).env("HUSH_BASE_URL", server.url());
-    Ok(command)
-}
-
-/// Milliseconds for `sending` to make a link of `stdin`, and for `hush open` to take it.
-fn send_and_open(home: &Path, mut sending: Command, stdin: Stdio, open_flags: &[&str]) -> Result<f64> {
+fn through_hush(home: &Path, server: &Server) -> Result<f64> {
     let start = Instant::now();
-    let sent = sending.stdin(stdin).output()?;
+    let sent = hush(home)?.args(["send", "--file", "file"]).env("HUSH_BASE_URL", server.url()).output()?;
     if !sent.status.success() {
         return Err(String::from_utf8_lossy(&sent.stderr).into());
     }
-    Ok(start.elapsed().as_secs_f64() * 1e3 + time(hush(home)?.arg("open").args(open_flags), &sent.stdout)?)
-}
-
-fn through_hush(home: &Path, server: &Server) -> Result<f64> {
-    send_and_open(home, send(home, server, &["--file", "file"])?, Stdio::null(), &["--out", "copy"])
+    Ok(start.elapsed().as_secs_f64() * 1e3 + time(hush(home)?.args(["open", "--out", "copy"]), &sent.stdout)?)
 }
 
 fn through_nginx(home: &Path, nginx: &Server) -> Result<f64> {
@@ -63,21 +45,4 @@ fn through_nginx(home: &Path, nginx: &Server) -> Result<f64> {
         time(Command::new("curl").args(["-q", "-fsS", "--noproxy", "*", &url]).args(flags).current_dir(home), b"")
     };
     Ok(curl(["--upload-file", "file"])? + curl(["--output", "copy"])?)
-}
-
-/// The times of small links, one after another, for as long as the uploads last. Every upload must succeed.
-fn during_uploads(home: &Path, server: &Server) -> Result<Vec<f64>> {
-    fs::write(home.join("small"), [b'x'; 200])?;
-    thread::scope(|scope| {
-        let upload = || time(&mut send(home, server, &["--file", "file"])?, b"");
-        let uploads: Vec<_> = (0..UPLOADS_AT_ONCE).map(|_| scope.spawn(upload)).collect();
-        let mut times = Vec::new();
-        while uploads.iter().any(|upload| !upload.is_finished()) {
-            times.push(send_and_open(home, send(home, server, &[])?, fs::File::open(home.join("small"))?.into(), &[])?);
-        }
-        for upload in uploads {
-            upload.join().map_err(|_| "an upload panicked")??;
-        }
-        Ok(times)
-    })
 }

@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use hush_client::{Kind, Result, vault};
+use secrecy::ExposeSecret;
 
-use super::{lifetime, print_link};
+use super::{lifetime, note_terms};
 use crate::terminal;
 
 /// Make a link through which someone sends you a secret, and wait for it
@@ -13,7 +14,7 @@ use crate::terminal;
 Examples:
   hush ask STRIPE_KEY prod/DB_URL --note \"for the billing fix\"
   hush ask NPM_TOKEN --no-wait           `hush run` or `hush links collect` picks it up
-  hush ask                               Print the one answer, under the link")]
+  hush ask > key.pem                     With no names, the one answer is printed")]
 pub struct Ask {
     /// Where to store each value, unseen: NAME or SET/NAME [default: print one answer]
     #[arg(value_name = "REF")]
@@ -35,7 +36,13 @@ impl Ask {
         let names = self.names.iter().map(|name| Ok(name.parse()?)).collect::<Result<Vec<_>>>()?;
         terminal::cancel_on_interrupt(&client)?;
         let sent = client.ask(&names, &self.note.unwrap_or_default(), self.ttl)?;
-        print_link(&sent, "it can be answered")?;
+        if names.is_empty() && !self.no_wait {
+            // The result is the answer, and `hush ask > key` should hold nothing else.
+            terminal::note(&format!("send this link: {}", sent.link.expose_secret()));
+        } else {
+            terminal::line(sent.link.expose_secret())?;
+        }
+        note_terms(&sent, "it can be answered");
         let later = match names.is_empty() {
             true => "`hush links collect` will print the answer",
             false => "`hush run` or `hush links collect` will pick the answer up",

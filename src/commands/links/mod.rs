@@ -7,9 +7,8 @@ mod send;
 
 use std::time::Duration;
 
-use hush_client::links::Sent;
+use hush_client::links::{Sent, in_words};
 use hush_client::{Error, Result};
-use secrecy::ExposeSecret;
 
 use crate::terminal;
 
@@ -40,9 +39,8 @@ fn lifetime(text: &str) -> Result<Duration> {
         .map_err(|_| Error::usage("expected a time such as 30m, 12h or 3d"))
 }
 
-fn print_link(sent: &Sent, verb: &str) -> Result<()> {
-    terminal::line(sent.link.expose_secret())?;
-    let (ttl, handle) = (humantime::format_duration(sent.ttl), &sent.handle);
+/// What the maker of a link should know of it.
+fn note_terms(sent: &Sent, verb: &str) {
+    let (ttl, handle) = (in_words(sent.ttl), &sent.handle);
     terminal::note(&format!("{verb} once, within {ttl}; take it back with `hush links revoke {handle}`"));
-    Ok(())
 }

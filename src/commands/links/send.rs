@@ -6,9 +6,10 @@ use std::time::Duration;
 
 use hush_client::links::{Question, Source};
 use hush_client::{Client, Error, Result};
+use secrecy::ExposeSecret;
 use zeroize::Zeroizing;
 
-use super::{lifetime, print_link};
+use super::{lifetime, note_terms};
 use crate::terminal;
 
 /// Make a one-time link for a secret, from stdin or a hidden prompt
@@ -62,7 +63,10 @@ impl Send {
         }
         let source = or_input(&client, named, sender.limit())?;
         let passphrase = self.passphrase.then(terminal::new_passphrase).transpose()?;
-        print_link(&sender.send(source, self.label.as_deref(), passphrase.as_ref())?, "it opens")
+        let sent = sender.send(source, self.label.as_deref(), passphrase.as_ref())?;
+        terminal::line(sent.link.expose_secret())?;
+        note_terms(&sent, "it opens");
+        Ok(())
     }
 }
 

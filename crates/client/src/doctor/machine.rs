@@ -49,11 +49,14 @@ fn first_exposed(path: &Path) -> Option<PathBuf> {
 }
 
 /// No bits for a path that is not there.
+#[cfg(unix)]
 fn mode(path: &Path) -> u32 {
-    #[cfg(unix)]
-    return fs::metadata(path).map_or(0, |metadata| std::os::unix::fs::MetadataExt::mode(&metadata));
-    #[cfg(not(unix))]
-    unreachable!("{} has no mode on this system", path.display())
+    fs::metadata(path).map_or(0, |metadata| std::os::unix::fs::MetadataExt::mode(&metadata))
+}
+
+#[cfg(not(unix))]
+fn mode(_: &Path) -> u32 {
+    0
 }
 
 fn vault(client: &Client) -> Result<String> {

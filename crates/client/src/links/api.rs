@@ -161,6 +161,10 @@ pub struct Upload<'a> {
     pub length: usize,
 }
 
+pub fn offers(caps: &Caps, cap: &str) -> bool {
+    caps.caps.iter().any(|offered| offered == cap)
+}
+
 pub fn bytes(response: Response<Body>, limit: u64) -> Outcome<Vec<u8>> {
     // ureq refuses a body that reaches its limit.
     Ok(response.into_body().into_with_config().limit(limit + 1).read_to_vec()?)

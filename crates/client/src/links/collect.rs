@@ -67,9 +67,13 @@ impl Client {
         for (ask, outcome) in poll(&asks, COLLECT_PATIENCE) {
             match self.settle(&Api::new(&ask.record.server), ask, outcome, write) {
                 Ok(None) => self.ui.note(&format!("no answer yet to {}", ask.record.describe())),
-                Ok(Some(names)) if names.is_empty() => write = None,
+                Ok(Some(names)) if names.is_empty() => {
+                    self.ui.note(&format!("that was the answer to {}", ask.record.describe()));
+                    write = None;
+                }
                 Ok(Some(names)) => self.ui.note(&format!("stored {}", vault::names(&names))),
                 Err(error) if error.kind == Kind::Gone && which.is_none() => self.ui.note(&error.cause),
+                Err(error) if write.is_none() && ask.secrets.names.is_empty() => self.ui.note(&error.to_string()),
                 Err(error) => failure.replace(error).iter().for_each(|earlier| self.ui.note(&earlier.to_string())),
             }
         }

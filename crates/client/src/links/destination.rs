@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use hush_api::links::MAX_PLAIN_BYTES;
 use hush_proto::link::{Header, Payload};
 use hush_vault::envfile::{self, Format};
-use hush_vault::{NewSecret, Ref, Secret, SecretRef, SetName, private, trim_line_end};
+use hush_vault::{NewSecret, Ref, Secret, SecretRef, SetName, is_windows_device, private, trim_line_end};
 
 use crate::journal::Event;
 use crate::vault;
@@ -74,11 +74,6 @@ fn file_name(sent: &str) -> String {
         name if is_windows_device(name) => format!("_{name}"),
         name => name.into(),
     }
-}
-
-fn is_windows_device(name: &str) -> bool {
-    let stem = name.split('.').next().unwrap_or(name).trim_end().to_ascii_uppercase();
-    ["CON", "PRN", "AUX", "NUL", "COM", "LPT"].contains(&stem.trim_end_matches(char::is_numeric))
 }
 
 fn unwritable(path: &Path, cause: io::Error) -> Error {

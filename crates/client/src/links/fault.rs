@@ -1,6 +1,6 @@
 //! Why a call to a link server failed, and what its user should hear.
 
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::time::Duration;
 
 use hush_api::links::{Code, ErrorBody};
@@ -16,6 +16,8 @@ const MAX_ERROR_BYTES: u64 = 16 << 10;
 pub enum Fault {
     /// Nothing was sent.
     Unreachable(String),
+    /// Nothing was sent, because the server's certificate was refused.
+    Untrusted(String),
     /// The call may have taken effect.
     Broken(String),
     /// The server's own refusal. Its message is left out: it could quote an id.
@@ -28,6 +30,7 @@ impl From<ureq::Error> for Fault {
     fn from(error: ureq::Error) -> Self {
         use ErrorKind::{AddrNotAvailable, ConnectionRefused, HostUnreachable, NetworkUnreachable};
         let unsent = match &error {
+            ureq::Error::Io(cause) if is_bad_certificate(cause) => return Self::Untrusted(cause.to_string()),
             ureq::Error::Io(cause) => {
                 matches!(cause.kind(), ConnectionRefused | HostUnreachable | NetworkUnreachable | AddrNotAvailable)
             }
@@ -37,6 +40,10 @@ impl From<ureq::Error> for Fault {
         };
         if unsent { Self::Unreachable(http::describe(&error)) } else { Self::Broken(http::describe(&error)) }
     }
+}
+
+fn is_bad_certificate(error: &io::Error) -> bool {
+    matches!(error.get_ref().and_then(|cause| cause.downcast_ref()), Some(rustls::Error::InvalidCertificate(_)))
 }
 
 impl Fault {
@@ -67,9 +74,10 @@ impl Fault {
             Self::Unreachable(cause) => {
                 Error::failed(format!("cannot reach {server}: {cause}")).hint("check the address and your network")
             }
-            Self::Broken(cause) => {
-                Error::failed(format!("the call to {server} failed: {cause}")).hint("check your network and try again")
-            }
+            Self::Untrusted(cause) => Error::failed(format!("cannot trust {server}: {cause}"))
+                .hint("its operator must renew or correct the certificate, or you must install their authority's"),
+            Self::Broken(cause) => Error::failed(format!("the call to {server} failed: {cause}"))
+                .hint("check the address and your network, and try again"),
             Self::Foreign(300..400) => {
                 Error::failed(format!("{server} answered with a redirect, which hush never follows"))
                     .hint("use the server's final address; often that means https in place of http")

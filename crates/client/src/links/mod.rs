@@ -29,5 +29,5 @@ pub use collect::WriteAnswer;
 pub use hush_proto::link::MAX_TEXT_BYTES as MAX_LINK_TEXT_BYTES;
 pub use receipts::Status;
 pub use records::LinkKind;
-pub use send::{Sender, Sent};
+pub use send::{Sender, Sent, in_words};
 pub use source::Source;

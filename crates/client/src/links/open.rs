@@ -8,7 +8,7 @@ use hush_proto::link::{self, BadLink, Found, Fragment, Header, Key, Payload};
 use hush_vault::{Ref, SecretRef};
 use secrecy::SecretString;
 
-use super::api::Api;
+use super::api::{Api, offers};
 use super::destination::{self, check_file, with_bytes};
 use super::fault::{Fault, unchecked_guess};
 use super::records::handle;
@@ -26,15 +26,18 @@ impl From<BadLink> for Error {
 }
 
 impl Client {
-    /// Opens the link in `text` into memory. A file or binary data is refused, and not lost.
+    /// Opens the link in `text` into memory, for an agent. Anything but text is refused, and not lost.
     pub fn reveal_text(&self, text: &str) -> Result<SecretString> {
         self.open_link(&read_secret_link(text)?, |payload| {
             // A cancelled call's result is dropped, and the secret must not go with it.
             self.cancel.check()?;
-            let unfit = |what| Error::usage(format!("this link holds {what}")).hint("save it in the vault instead");
+            let unfit = |what, target| {
+                Error::usage(format!("this link holds {what}")).hint(format!("call again with save_as set to {target}"))
+            };
             match payload.header() {
-                Header::File { .. } => Err(unfit("a file")),
-                _ => with_bytes(payload, |bytes| Ok(str::from_utf8(bytes).map_err(|_| unfit("binary data"))?.into())),
+                Header::File { .. } => Err(unfit("a file", "a NAME")),
+                Header::Values { .. } => Err(unfit("a whole set", "a SET/")),
+                _ => Ok(str::from_utf8(payload.data()).map_err(|_| unfit("binary data", "a NAME"))?.into()),
             }
         })
     }
@@ -75,12 +78,11 @@ impl Client {
     fn open_link<T>(&self, found: &Found, deliver: impl FnOnce(&Payload) -> Result<T>) -> Result<T> {
         let Found { link, guessed } = found;
         let api = Api::new(&link.server);
-        // Before the id is sent, since the original would ignore the demand for a check, and burn the link.
-        if *guessed {
-            let caps = api.caps().map_err(|fault| intact(api.explain(fault)))?.unwrap_or_default();
-            if !caps.caps.iter().any(|offered| offered == cap::KEY_CHECK) {
-                return Err(unchecked_guess());
-            }
+        // A harmless call first: a server that cannot be reached or trusted then leaves no doubt about the link.
+        let caps = api.caps().map_err(|fault| explain_to_reader(&api, fault))?.unwrap_or_default();
+        // The original would ignore the demand for a check, and burn the link.
+        if *guessed && !offers(&caps, cap::KEY_CHECK) {
+            return Err(unchecked_guess());
         }
         self.cancel.check()?;
         let delivered = match &link.fragment {

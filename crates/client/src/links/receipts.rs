@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use hush_api::links::{Code, State};
+use hush_api::links::{Code, Receipt, State};
 use hush_proto::{BaseUrl, link};
 use serde::Serialize;
 use ureq::http::Method;
 
-use super::api::Api;
+use super::api::{Api, Outcome};
 use super::parallel::call_each;
 use super::records::{self, ASKS, LinkKind, Record, SENT};
 use crate::journal::Event;
@@ -33,16 +33,16 @@ pub struct Status {
 }
 
 impl Status {
-    fn of(record: Record, known: bool) -> Self {
+    fn of(record: &Record, receipt: Option<Receipt>) -> Self {
         Self {
             handle: record.handle(),
             kind: record.kind,
-            label: record.label,
-            server: record.server,
-            state: known.then_some(record.receipt.state),
-            at: record.receipt.at.filter(|_| known),
-            created_at: record.created_at,
-            expires_at: record.receipt.expires_at,
+            label: record.label.clone(),
+            server: record.server.clone(),
+            state: receipt.as_ref().map(|receipt| receipt.state),
+            at: receipt.as_ref().and_then(|receipt| receipt.at.clone()),
+            created_at: record.created_at.clone(),
+            expires_at: receipt.as_ref().unwrap_or(&record.receipt).expires_at.clone(),
         }
     }
 }
@@ -51,33 +51,38 @@ impl Client {
     /// The links made here, oldest first. A server is asked only about those that have not ended.
     pub fn links(&self) -> Result<Vec<Status>> {
         records::prune(&self.home);
-        let (settled, open): (Vec<_>, Vec<_>) =
-            self.records()?.into_iter().partition(|record| record.has_ended() || record.token.is_none());
-        let settled = settled.into_iter().map(|record| (record.has_ended(), record));
-        let mut statuses: Vec<_> = settled.map(|(known, record)| Status::of(record, known)).collect();
-        let read = |api: &Api, record: &Record| record.token.map(|token| api.receipt(Method::GET, &record.id, &token));
-        let mut troubles = Vec::new();
-        for (record, outcome) in call_each(&open, LISTING_PATIENCE, |record| &record.server, read) {
-            let mut record = record.clone();
-            let known = matches!(outcome, Some(Ok(_)));
-            match outcome {
-                Some(Ok(receipt)) => record.receipt = receipt,
-                Some(Err(fault)) if fault.code() != Some(Code::NoReceipt) => {
-                    troubles.push(fault.explain(&record.server).cause)
-                }
-                _ => {}
-            }
-            // An ask's record is left to whoever collects it, and a failed save only means asking again.
-            if record.has_ended() && record.kind != LinkKind::Ask {
-                _ = record.save(&self.home);
-            }
-            statuses.push(Status::of(record, known));
+        let (records, mut statuses, mut troubles) = (self.records()?, Vec::new(), Vec::new());
+        let refresh = |api: &Api, record: &Record| self.refreshed(api, record);
+        for (record, outcome) in call_each(&records, LISTING_PATIENCE, |record| &record.server, refresh) {
+            let receipt = outcome.unwrap_or_else(|fault| {
+                troubles.push(fault.explain(&record.server).cause);
+                None
+            });
+            statuses.push(Status::of(record, receipt));
         }
         troubles.sort();
         troubles.dedup();
         troubles.iter().for_each(|trouble| self.ui.note(trouble));
         statuses.sort_by(|a, b| a.created_at.cmp(&b.created_at));
         Ok(statuses)
+    }
+
+    /// The link's state now, if anyone knows it.
+    fn refreshed(&self, api: &Api, record: &Record) -> Outcome<Option<Receipt>> {
+        let token = match record.token {
+            _ if record.has_ended() => return Ok(Some(record.receipt.clone())),
+            Some(token) => token,
+            None => return Ok(None),
+        };
+        let record = match api.receipt(Method::GET, &record.id, &token) {
+            Err(fault) if fault.code() == Some(Code::NoReceipt) => return Ok(None),
+            receipt => Record { receipt: receipt?, ..record.clone() },
+        };
+        // An ask's record is left to whoever collects it, and a failed save only means asking again.
+        if record.has_ended() && record.kind != LinkKind::Ask {
+            _ = record.save(&self.home);
+        }
+        Ok(Some(record.receipt))
     }
 
     /// Revokes a link made here, named by its handle, its label or itself. Fails if it was opened first.
@@ -102,7 +107,7 @@ impl Client {
             records::forget(&self.home, &ask_file);
         }
         match record.receipt.state {
-            State::Revoked | State::Expired => Ok(Status::of(record, true)),
+            State::Revoked | State::Expired => Ok(Status::of(&record, Some(record.receipt.clone()))),
             State::Opened => {
                 let at = record.receipt.at.as_deref().unwrap_or("an unknown time");
                 Err(Error::new(Kind::Gone, format!("too late: {} was opened at {at}", record.describe()))

@@ -11,7 +11,7 @@ use hush_proto::link::{Fragment, Header, Key, Link, Payload};
 use hush_vault::Ref;
 use secrecy::{ExposeSecret, SecretString};
 
-use super::api::{Api, Headers};
+use super::api::{Api, Headers, offers};
 use super::fault::Fault;
 use super::records::{self, LinkKind, Record};
 use super::source::{Source, check_limit, check_size, read_file};
@@ -38,6 +38,11 @@ pub struct Sent {
     /// RFC 3339, in UTC.
     pub expires_at: String,
     pub ttl: Duration,
+}
+
+/// `3 days`, `1h 30m`.
+pub fn in_words(lifetime: Duration) -> String {
+    humantime::format_duration(lifetime).to_string().replace("day", " day")
 }
 
 impl Client {
@@ -115,7 +120,7 @@ impl Sender<'_> {
     /// The payload, its kind, and a name for it that is no secret.
     fn read(&self, source: Source) -> Result<(Payload, LinkKind, String)> {
         let release = |from: &Ref| {
-            let lifetime = humantime::format_duration(Duration::from_secs(self.ttl));
+            let lifetime = in_words(Duration::from_secs(self.ttl));
             let detail = vec![format!("as a one-time link on {}, good for {lifetime}", self.api.server)];
             self.client.read_secrets(from, Purpose::Send { detail })
         };
@@ -181,7 +186,7 @@ impl Sender<'_> {
     }
 
     pub(crate) fn offers(&self, cap: &str) -> bool {
-        self.caps.caps.iter().any(|offered| offered == cap)
+        offers(&self.caps, cap)
     }
 
     pub(super) fn require(&self, cap: &str, what: &str) -> Result<()> {

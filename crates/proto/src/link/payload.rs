@@ -10,7 +10,6 @@ use std::collections::HashSet;
 use std::io::{self, Read};
 
 use serde::{Deserialize, Serialize};
-use zeroize::Zeroizing;
 
 use crate::crypto::{self, NONCE_LEN, TAG_LEN};
 
@@ -61,8 +60,15 @@ pub enum Unreadable {
 
 pub struct Payload {
     header: Header,
-    buffer: Zeroizing<Vec<u8>>,
+    buffer: Vec<u8>,
     data_start: usize,
+}
+
+/// `Zeroizing` wipes a byte at a time, which for a large file takes longer than decrypting it.
+impl Drop for Payload {
+    fn drop(&mut self) {
+        zeroize::zeroize_bytes(&mut self.buffer);
+    }
 }
 
 impl Payload {
@@ -92,7 +98,7 @@ impl Payload {
 
     pub(super) fn new(header: Header, size: usize) -> Self {
         let json = serde_json::to_vec(&header).expect("a header holds only strings and numbers");
-        let mut buffer = Zeroizing::new(Vec::with_capacity(SEALED_START + 4 + json.len() + size + TAG_LEN));
+        let mut buffer = Vec::with_capacity(SEALED_START + 4 + json.len() + size + TAG_LEN);
         buffer.resize(SEALED_START, 0);
         buffer.extend((json.len() as u32).to_be_bytes());
         buffer.extend(json);
@@ -121,7 +127,7 @@ impl Payload {
 
     pub(super) fn seal(mut self, key: &[u8; 32]) -> Vec<u8> {
         let (nonce, tag) = crypto::encrypt(key, AAD, &mut self.buffer[SEALED_START..]);
-        let mut envelope = std::mem::take(&mut *self.buffer);
+        let mut envelope = std::mem::take(&mut self.buffer);
         envelope[0] = VERSION;
         envelope[1..SEALED_START].copy_from_slice(&nonce);
         envelope.extend(tag);
@@ -129,8 +135,9 @@ impl Payload {
     }
 
     pub(super) fn open(key: &[u8; 32], envelope: Vec<u8>) -> Result<Self, Unreadable> {
-        let mut buffer = Zeroizing::new(envelope);
-        let rest = match buffer.split_first_mut() {
+        // Made first, so that a refusal wipes what was decrypted.
+        let mut payload = Self { header: Header::Text, buffer: envelope, data_start: 0 };
+        let rest = match payload.buffer.split_first_mut() {
             Some((&mut VERSION, rest)) => rest,
             Some(_) => return Err(Unreadable::Version),
             None => return Err(Unreadable::Undecryptable),
@@ -138,9 +145,9 @@ impl Payload {
         let (nonce, sealed) = rest.split_first_chunk_mut::<NONCE_LEN>().ok_or(Unreadable::Undecryptable)?;
         let plaintext = crypto::decrypt(key, *nonce, AAD, sealed).ok_or(Unreadable::Undecryptable)?;
         let (header, size) = split_header(plaintext).ok_or(Unreadable::Malformed)?;
-        let end = buffer.len() - TAG_LEN;
-        buffer.truncate(end);
-        Ok(Self { header, data_start: end - size, buffer })
+        payload.buffer.truncate(payload.buffer.len() - TAG_LEN);
+        (payload.header, payload.data_start) = (header, payload.buffer.len() - size);
+        Ok(payload)
     }
 }
 

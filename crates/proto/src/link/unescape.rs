@@ -15,7 +15,7 @@ pub fn layers(text: &str) -> impl Iterator<Item = String> {
 /// Drops break hints and direction marks, and turns typographic hyphens back.
 pub fn visible(text: &str) -> String {
     let keep = |character| match character {
-        '\u{ad}' | '\u{34f}' | '\u{61c}' | '\u{180e}' | '\u{feff}' => None,
+        '\0' | '\u{ad}' | '\u{34f}' | '\u{61c}' | '\u{180e}' | '\u{feff}' => None,
         '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{fe00}'..='\u{fe0f}' => None,
         '\u{2010}' | '\u{2011}' => Some('-'),
         _ => Some(character),
