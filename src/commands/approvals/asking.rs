@@ -1,4 +1,4 @@
-//! `ask`, `listen`, `grants` and `revoke`.
+//! `ask`, `hook`, `listen`, `grants` and `revoke`.
 
 use std::time::Duration;
 
@@ -39,6 +39,29 @@ impl Ask {
         })?;
         note("allowed");
         Ok(())
+    }
+}
+
+/// Answer a permission prompt of Claude Code or Codex through the gate
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  hush mcp install claude-code --hook")]
+pub struct Hook {
+    /// How long to wait [default: $HUSH_APPROVAL_TIMEOUT, or 120]
+    #[arg(long, value_name = "SECONDS", value_parser = value_parser!(u64).range(1..=600))]
+    timeout: Option<u64>,
+}
+
+impl Hook {
+    /// With no decision printed and a status of 0, the host asks in its own way.
+    pub fn run(self) -> Result<()> {
+        let timeout = self.timeout.map(Duration::from_secs);
+        match interruptible().and_then(|client| hush_mcp::hook::answer(&client, std::io::stdin().lock(), timeout)) {
+            Ok(decision) => terminal::line(&decision),
+            Err(error) => {
+                note(&format!("{error}; leaving it to the host"));
+                Ok(())
+            }
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! `hush approvals`.
 
+mod app;
 mod asking;
 mod pairing;
 
@@ -37,6 +38,9 @@ pub enum Action {
     #[command(after_help = "Example:\n  hush approvals grants")]
     Grants(Listing),
     Revoke(asking::Revoke),
+    Share(pairing::Share),
+    App(app::App),
+    Hook(asking::Hook),
 }
 
 impl Command {
@@ -51,6 +55,9 @@ impl Command {
             Action::Ask(ask) => ask.run(),
             Action::Grants(listing) => asking::grants(&listing),
             Action::Revoke(revoke) => revoke.run(),
+            Action::Share(share) => share.run(),
+            Action::App(app) => app.run(),
+            Action::Hook(hook) => hook.run(),
         }
     }
 }

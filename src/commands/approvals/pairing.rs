@@ -1,4 +1,4 @@
-//! `pair`, `accept`, `ls` and `rm`.
+//! `pair`, `accept`, `ls`, `rm` and `share`.
 
 use std::time::Duration;
 
@@ -123,6 +123,38 @@ impl Rm {
     pub fn run(self) -> Result<()> {
         interruptible()?.unpair(&self.name)?;
         note(&format!("unpaired {}", self.name));
+        Ok(())
+    }
+}
+
+/// Let a paired machine ask for a set of this vault, which it uses without storing
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  hush approvals share build-box prod     On the laptop
+  hush run -s laptop:prod -- ./deploy     On build-box")]
+pub struct Share {
+    /// The requester, as `hush approvals ls` names it
+    peer: String,
+    set: String,
+    /// Also offer "Allow for 15 min", where the set's rule is no stricter than ask
+    #[arg(long)]
+    grants: bool,
+    /// Stop sharing it
+    #[arg(long, conflicts_with = "grants")]
+    rm: bool,
+}
+
+impl Share {
+    pub fn run(self) -> Result<()> {
+        let (client, peer, set) = (interruptible()?, self.peer, self.set.trim_end_matches('/').parse()?);
+        if self.rm {
+            client.unshare(&peer, &set)?;
+            note(&format!("{set} is no longer shared with {peer}"));
+        } else {
+            client.share(&peer, &set, self.grants)?;
+            note(&format!("{peer} can now ask for {set}; there, run: hush run -s THIS_MACHINE:{set} -- COMMAND"));
+        }
         Ok(())
     }
 }

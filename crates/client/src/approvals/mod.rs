@@ -9,6 +9,8 @@ mod listener;
 mod mailbox;
 mod pairing;
 mod peers;
+mod push;
+mod shares;
 
 use std::time::{Duration, SystemTime};
 

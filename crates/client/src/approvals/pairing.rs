@@ -75,7 +75,12 @@ impl Client {
         let deadline = after(now(), timeout);
         let hello = |expires| {
             let hello = Hello::new(Role::Requester, name, device.identity());
-            Hello { caps: vec![Cap::Withdraw, Cap::Forward], expires: Some(expires), ..hello }.to_wire(&code)
+            Hello {
+                caps: vec![Cap::Withdraw, Cap::Forward, Cap::LongText, Cap::Passkey, Cap::Push],
+                expires: Some(expires),
+                ..hello
+            }
+            .to_wire(&code)
         };
         let mut letter = Letter::new(hello(deadline));
         letter.deliver(&outbox)?;
@@ -187,7 +192,12 @@ impl Client {
             spk: hello.spk,
             paired_at: humantime::format_rfc3339_millis(SystemTime::now()).to_string(),
             foreign: Default::default(),
-            extras: Extras { caps: hello.caps, ..Extras::default() },
+            extras: Extras {
+                push: hello.subscription(device),
+                passkey: hello.passkey,
+                caps: hello.caps,
+                shares: Default::default(),
+            },
         };
         self.change_peers(|peers| {
             peers.retain(|other| (other.kind, other.spk) != (peer.kind, peer.spk));

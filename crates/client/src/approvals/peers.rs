@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use hush_api::Token;
 use hush_proto::BaseUrl;
-use hush_proto::relay::{Cap, Device, Identity, Role, SealKey, SignKey, relay_url};
+use hush_proto::phone::{Passkey, Subscription};
+use hush_proto::relay::{Cap, Device, Fingerprints, Identity, Role, SealKey, SignKey, relay_url};
 use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::{Map, Value};
 
@@ -42,6 +43,8 @@ pub(super) struct Peer {
 #[serde(default)]
 pub(super) struct Extras {
     pub caps: Vec<Cap>,
+    pub passkey: Option<Passkey>,
+    pub push: Option<Subscription>,
     /// The sets that this requester may ask for, by name.
     pub shares: BTreeMap<String, Share>,
 }
@@ -69,6 +72,13 @@ impl Peer {
 
     pub fn can(&self, cap: Cap) -> bool {
         self.extras.caps.contains(&cap)
+    }
+
+    pub fn fingerprints(&self) -> Fingerprints {
+        match &self.extras.passkey {
+            None if !self.can(Cap::Passkey) => Fingerprints::Claimed,
+            enrolled => Fingerprints::Proved(enrolled.clone()),
+        }
     }
 
     /// The login that another implementation reserved this approver for.

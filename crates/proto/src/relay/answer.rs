@@ -2,10 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::json::parse;
+use super::json::{self, parse};
 use super::seal::Envelope;
 use super::signed::Message;
-use super::{BadKey, Device, Millis, Parcel, Pending, Received, Rejection, SealKey};
+use super::{BadKey, Device, Fingerprints, Millis, Parcel, Pending, Received, Rejection, SealKey};
+use crate::phone::{self, Assertion, Subscription};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -38,7 +39,7 @@ pub enum Reason {
     Failed,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Answer {
     id: String,
@@ -47,22 +48,33 @@ pub struct Answer {
     pub via: Via,
     #[serde(skip_deserializing)]
     answered_at: Millis,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "json::extension", skip_serializing_if = "Option::is_none")]
     pub reason: Option<Reason>,
     /// A [`Parcel`], sealed to the request's one-time key.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "json::extension", skip_serializing_if = "Option::is_none")]
     pub values: Option<Envelope>,
+    #[serde(default, deserialize_with = "json::extension", skip_serializing_if = "Option::is_none")]
+    pub passkey: Option<Assertion>,
+    #[serde(default, deserialize_with = "json::extension", skip_serializing_if = "Option::is_none")]
+    pub push: Option<Subscription>,
 }
 
 impl Received {
     pub fn answer(&self, decision: Decision, via: Via, now: Millis) -> Answer {
         let (id, request) = (self.request().id.clone(), self.hash().to_owned());
-        Answer { id, request, decision, via, answered_at: now, reason: None, values: None }
+        Answer { id, request, decision, via, answered_at: now, reason: None, values: None, passkey: None, push: None }
     }
 
     pub fn seal(&self, answer: &Answer, approver: &Device, requester: &SealKey) -> Result<String, BadKey> {
         Message::new(self.request().answer_kind(), answer).seal(approver, requester)
     }
+}
+
+/// What a verified answer says.
+pub struct Ruling {
+    pub verdict: Verdict,
+    /// A phone's current subscription.
+    pub push: Option<Subscription>,
 }
 
 #[derive(Debug)]
@@ -96,29 +108,39 @@ impl Allow {
 }
 
 impl Pending {
-    pub fn judge(&self, wire: &str, requester: &Device) -> Result<Verdict, Rejection> {
+    pub fn judge(&self, wire: &str, requester: &Device) -> Result<Ruling, Rejection> {
         let message = Message::open(wire, requester, &self.approver.spk)?;
         if !matches!(message.kind.as_str(), "answer" | "release") {
             return Err(Rejection::WrongKind);
         }
         let answer: Answer = parse(&message.body)?;
-        let Answer { decision, via, reason, .. } = answer;
         if answer.id != self.request.id {
             Err(Rejection::OtherRequest)
         } else if answer.request != self.hash {
             Err(Rejection::AlteredRequest)
         } else if message.kind != self.request.answer_kind() {
             Err(Rejection::WrongKind)
-        } else if decision == Decision::Deny {
-            Ok(Verdict::Denied { via, reason })
-        } else if decision == Decision::Session && self.request.ttl_seconds.is_none() {
-            Err(Rejection::GrantNotOffered)
-        } else if self.request.biometry && via != Via::Biometry {
-            Err(Rejection::FingerprintMissing)
         } else {
-            let parcel = self.open_values(&answer).ok_or(Rejection::BadValues)?;
-            Ok(Verdict::Allowed(Allow { decision, via, parcel }))
+            Ok(Ruling { verdict: self.verdict(&answer)?, push: answer.push })
         }
+    }
+
+    fn verdict(&self, answer: &Answer) -> Result<Verdict, Rejection> {
+        let Answer { decision, via, reason, .. } = *answer;
+        let word = match decision {
+            Decision::Deny => return Ok(Verdict::Denied { via, reason: self.request.forward.as_ref().and(reason) }),
+            Decision::Session if self.request.ttl_seconds.is_none() => return Err(Rejection::GrantNotOffered),
+            Decision::Session => "session",
+            Decision::Once => "once",
+        };
+        if self.request.biometry && via != Via::Biometry {
+            return Err(Rejection::FingerprintMissing);
+        }
+        if let (Via::Biometry, Fingerprints::Proved(enrolled)) = (via, &self.fingerprints) {
+            phone::verify(enrolled.as_ref(), answer.passkey.as_ref(), &self.hash, word)?;
+        }
+        let parcel = self.open_values(answer).ok_or(Rejection::BadValues)?;
+        Ok(Verdict::Allowed(Allow { decision, via, parcel }))
     }
 
     fn open_values(&self, answer: &Answer) -> Option<Parcel> {

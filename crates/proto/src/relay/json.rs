@@ -47,6 +47,16 @@ pub(super) fn text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String,
     deserializer.deserialize_bytes(Lossy)
 }
 
+/// Reads an extension's field. Another implementation may use the name otherwise, so what does not
+/// fit counts as absent.
+pub(super) fn extension<'de, D, T>(deserializer: D) -> Result<Option<T>, D::Error>
+where
+    D: Deserializer<'de>,
+    T: Deserialize<'de>,
+{
+    <&RawValue>::deserialize(deserializer).map(|raw| parse(raw.get()).ok())
+}
+
 pub(super) fn texts<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
     #[derive(Deserialize)]
     struct Line(#[serde(deserialize_with = "text")] String);

@@ -15,7 +15,9 @@ use serde_json::{Value, json};
 use zeroize::Zeroizing;
 
 use super::json::{self, canonical, canonical_fields, parse};
-use super::{Identity, Millis, OpenKey, Rejection, SealKey, SignKey};
+use super::seal::Envelope;
+use super::{Device, Identity, Millis, OpenKey, Rejection, SealKey, SignKey};
+use crate::phone::{Passkey, Subscription};
 use crate::{BadUrl, BaseUrl, crypto};
 
 const CODE_PREFIX: &str = "hushpair1:";
@@ -110,9 +112,11 @@ pub enum Cap {
     Forward,
     /// The approver shows every line of a long request.
     LongText,
+    Passkey,
+    Push,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Hello {
     pub role: Role,
     #[serde(deserialize_with = "name")]
@@ -125,14 +129,33 @@ pub struct Hello {
     #[serde(default, deserialize_with = "known_caps", skip_serializing_if = "Vec::is_empty")]
     pub caps: Vec<Cap>,
     /// From a requester: when the code stops working.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "json::extension", skip_serializing_if = "Option::is_none")]
     pub expires: Option<Millis>,
+    #[serde(default, deserialize_with = "json::extension", skip_serializing_if = "Option::is_none")]
+    pub passkey: Option<Passkey>,
+    /// A [`Subscription`], sealed to the requester because the relay can read a hello.
+    #[serde(default, deserialize_with = "json::extension", skip_serializing_if = "Option::is_none")]
+    pub push: Option<Envelope>,
 }
 
 impl Hello {
     pub fn new(role: Role, name: &str, device: Identity) -> Self {
         let Identity { x, spk } = device;
-        Self { role, name: shorten(name), x, spk, peer: None, caps: Vec::new(), expires: None }
+        Self {
+            role,
+            name: shorten(name),
+            x,
+            spk,
+            peer: None,
+            caps: Vec::new(),
+            expires: None,
+            passkey: None,
+            push: None,
+        }
+    }
+
+    pub fn subscription(&self, requester: &Device) -> Option<Subscription> {
+        serde_json::from_slice(&self.push.as_ref()?.open(requester.opener()).ok()?).ok()
     }
 
     pub fn to_wire(&self, code: &PairingCode) -> String {

@@ -1,6 +1,8 @@
 //! Why a message from a box was not believed.
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
+use crate::phone::PasskeyRefusal;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub enum Rejection {
     /// Hellos share the boxes with everything else, so this one is ordinary.
     #[error("it is not a sealed message")]
@@ -29,8 +31,8 @@ pub enum Rejection {
     GrantNotOffered,
     #[error("it is a click where a fingerprint was required")]
     FingerprintMissing,
-    #[error("its passkey assertion does not hold")]
-    BadPasskey,
+    #[error(transparent)]
+    Passkey(#[from] PasskeyRefusal),
     #[error("its forwarded values are missing or do not open")]
     BadValues,
     #[error("it was not made with this pairing code")]

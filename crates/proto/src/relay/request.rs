@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::json::{self, parse};
 use super::signed::Message;
 use super::{BadKey, Device, Forward, Identity, Millis, OpenKey, Rejection, SignKey};
+use crate::phone::Passkey;
 
 pub const MAX_LIFE: Duration = Duration::from_secs(600);
 const MAX_CLOCK_LEAD: Duration = Duration::from_secs(300);
@@ -40,6 +41,9 @@ pub struct Request {
     pub biometry: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub forward: Option<Forward>,
+    /// `false` asks a phone for a new push subscription.
+    #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
+    pub push: Option<bool>,
 }
 
 impl Request {
@@ -77,14 +81,29 @@ pub struct Pending {
     pub(super) approver: Identity,
     /// Opens the forwarded values. It is never stored, so they are lost for good when it is dropped.
     pub(super) one_time_key: Option<OpenKey>,
+    pub(super) fingerprints: Fingerprints,
     message: Message,
+}
+
+/// What it takes for an approver's answer to count as a fingerprint.
+#[derive(Debug, Clone)]
+pub enum Fingerprints {
+    /// Its signed word.
+    Claimed,
+    /// An assertion by the passkey that it enrolled, if it enrolled one.
+    Proved(Option<Passkey>),
 }
 
 impl Pending {
     /// `one_time_key` is the private half of the key in `request.forward`.
-    pub fn new(request: Request, approver: Identity, one_time_key: Option<OpenKey>) -> Self {
+    pub fn new(
+        request: Request,
+        approver: Identity,
+        fingerprints: Fingerprints,
+        one_time_key: Option<OpenKey>,
+    ) -> Self {
         let message = Message::new(request.kind(), &request);
-        Self { hash: hash(&message.body), request, approver, one_time_key, message }
+        Self { hash: hash(&message.body), request, approver, one_time_key, fingerprints, message }
     }
 
     pub fn request(&self) -> &Request {

@@ -49,8 +49,9 @@ impl Asking<'_> {
             ttl_seconds: self.covers.as_ref().map(|_| GRANT_LIFE.as_secs() as u32),
             biometry,
             forward: one_time_key.as_ref().map(|key| Forward { sets: names, key: key.public(), scope }),
+            push: (peer.can(Cap::Push) && peer.extras.push.is_none()).then_some(false),
         };
-        let pending = Pending::new(request, peer.identity(), one_time_key);
+        let pending = Pending::new(request, peer.identity(), peer.fingerprints(), one_time_key);
         let wire = pending.seal(device).map_err(|_| Refusal::TooFewApprovers)?;
         if wire.len() + POST_OVERHEAD > MAX_MESSAGE_BYTES {
             return Err(too_long());

@@ -27,7 +27,7 @@ use crate::journal::Event;
 use crate::{Client, Error, Result};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
-const THIS_SCREEN: &str = "this screen";
+pub(super) const THIS_SCREEN: &str = "this screen";
 
 /// What a person is asked. Only `summary` goes into the journal.
 #[derive(Debug, Clone, Default)]
@@ -52,7 +52,7 @@ pub struct Forwarded {
     pub set: String,
 }
 
-/// A hash of all that must stay the same for a grant to hold, beyond the words shown.
+/// A hash of all that must stay the same for a grant to hold, beyond the summary.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Scope(String);
 
@@ -73,6 +73,14 @@ pub struct Approved {
 impl Approved {
     const fn unasked() -> Self {
         Self { asked: false, forwarded: Vec::new() }
+    }
+
+    pub(super) const fn by_grant(_grant: &Grant) -> Self {
+        Self::unasked()
+    }
+
+    pub(super) const fn by_consent(_consent: &Consent) -> Self {
+        Self { asked: true, forwarded: Vec::new() }
     }
 
     /// Whether a person saw this very request.
@@ -151,10 +159,9 @@ impl Client {
 
 impl<'a> Asking<'a> {
     fn new(client: &'a Client, request: &'a Request) -> Result<Self> {
-        let Request { action, summary, detail, rules, grant, forwarded, timeout } = request;
+        let Request { action, summary, rules, grant, forwarded, timeout, .. } = request;
         let grantable = rules.iter().all(|rule| matches!(rule, Rule::Open | Rule::Ask));
-        let covers =
-            grant.as_ref().filter(|_| grantable).map(|scope| hash(&(scope, action, summary, detail, forwarded)));
+        let covers = grant.as_ref().filter(|_| grantable).map(|scope| hash(&(scope, action, summary, forwarded)));
         let timeout = timeout.map_or_else(default_timeout, Ok)?.min(MAX_LIFE);
         let code = (1000 + u64::from_le_bytes(random()) % 9000).to_string();
         Ok(Self { client, request, code, deadline: after(now(), timeout), covers })

@@ -1,7 +1,5 @@
 //! Each way in which the gate says no.
 
-use std::collections::BTreeSet;
-
 use hush_proto::relay::{MAX_FORWARDED_BYTES, Rejection};
 
 use crate::Error;
@@ -12,8 +10,9 @@ pub const HOW_TO_PAIR: &str = "pair a laptop or phone with `hush approvals pair 
 pub enum Refusal {
     #[error("denied by {by}")]
     Denied { by: String },
+    /// The journal lists what was `ignored`.
     #[error("timed out with no approval{}", list(.ignored))]
-    TimedOut { ignored: BTreeSet<Rejection> },
+    TimedOut { ignored: Vec<Rejection> },
     #[error("this needs an approval, and there is nobody to ask: no screen here and no paired approver")]
     NobodyToAsk,
     #[error("this change needs an approval, and this machine no longer has anyone to ask")]
@@ -36,10 +35,8 @@ pub enum Refusal {
     NotReleased(String),
 }
 
-fn list(ignored: &BTreeSet<Rejection>) -> String {
-    // Answers to earlier requests stay in the box, and are no news.
-    let notable = ignored.iter().filter(|rejection| **rejection != Rejection::OtherRequest);
-    notable.map(|rejection| format!("; ignored a message because {rejection}")).collect()
+fn list(ignored: &[Rejection]) -> String {
+    ignored.iter().map(|rejection| format!("; ignored a message because {rejection}")).collect()
 }
 
 impl From<Refusal> for Error {
@@ -47,7 +44,8 @@ impl From<Refusal> for Error {
         let error = Self::refused(&refusal);
         match refusal {
             Refusal::Denied { .. } => error,
-            Refusal::TimedOut { .. } => error.hint("try again; an approver's laptop must run `hush approvals listen`"),
+            Refusal::TimedOut { .. } => Self::refused(Refusal::TimedOut { ignored: Vec::new() })
+                .hint("try again; an approver's laptop must run `hush approvals listen`"),
             Refusal::NobodyToAsk => error.hint(HOW_TO_PAIR),
             Refusal::NobodyLeft => {
                 error.hint("do it at this machine's screen, or see \"A lost approver\" in the manual")
@@ -78,7 +76,7 @@ pub(in crate::approvals) enum Stop {
 
 impl Stop {
     pub fn timed_out() -> Self {
-        Self::Refused(Refusal::TimedOut { ignored: BTreeSet::new() })
+        Self::Refused(Refusal::TimedOut { ignored: Vec::new() })
     }
 }
 

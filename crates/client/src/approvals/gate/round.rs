@@ -5,7 +5,9 @@ use std::sync::mpsc::{self, Sender};
 use std::thread;
 use std::time::Duration;
 
-use hush_proto::relay::{Allow, Cap, Decision, Device, ForwardedSecret, Reason, Rejection, SignKey, Verdict, Via, Why};
+use hush_proto::relay::{
+    Allow, Cap, Decision, Device, ForwardedSecret, Reason, Rejection, Ruling, SignKey, Verdict, Via, Why,
+};
 
 use super::ballot::Ballot;
 use super::tally::Goal;
@@ -27,7 +29,7 @@ struct Round<'a> {
     ballots: Vec<Ballot>,
     /// By ballot. `None` is an approver that has no fingerprint to give.
     answers: BTreeMap<usize, Option<Allow>>,
-    ignored: BTreeSet<Rejection>,
+    ignored: Vec<Rejection>,
     unreachable: BTreeSet<usize>,
 }
 
@@ -112,11 +114,13 @@ impl Round<'_> {
     }
 
     fn send(&self, index: usize, stop: &Cancel, tell: Sender<Event>) {
-        let Ballot { peer, wire, .. } = &self.ballots[index];
+        let Ballot { peer, wire, pending, .. } = &self.ballots[index];
+        let (client, expires) = (self.client.clone(), pending.request().expires);
         let (peer, letter, stop) = (peer.clone(), Letter::new(wire.clone()), stop.clone());
         thread::spawn(move || {
             let boxes = (&peer.outbox(), &peer.inbox());
-            letter.correspond(boxes, &stop, || {}, |page| _ = tell.send(Some((index, page))));
+            let posted = || client.wake(&peer, time_until(expires));
+            letter.correspond(boxes, &stop, posted, |page| _ = tell.send(Some((index, page))));
         });
     }
 
@@ -124,10 +128,18 @@ impl Round<'_> {
         let Ballot { peer, pending, .. } = &self.ballots[index];
         let name = peer.name.clone();
         let verdict = match pending.judge(wire, &self.device) {
-            Ok(verdict) => verdict,
-            Err(Rejection::NotSealed) => return Ok(()),
+            Ok(Ruling { verdict, push }) => {
+                self.client.renew_push(peer, push);
+                verdict
+            }
             Err(rejection) => {
-                self.ignored.insert(rejection);
+                if rejection != Rejection::NotSealed && !self.ignored.contains(&rejection) {
+                    self.ignored.push(rejection);
+                    // Answers to earlier requests stay in the box, and are no news.
+                    if rejection != Rejection::OtherRequest {
+                        self.client.ui.note(&format!("{name}: ignored a message because {rejection}"));
+                    }
+                }
                 return Ok(());
             }
         };

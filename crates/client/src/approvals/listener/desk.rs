@@ -117,14 +117,14 @@ impl Desk {
             self.note("the relay is back");
             self.unsent.extend(self.known.keys().cloned());
         }
-        let mut rejections = BTreeSet::new();
+        let mut rejections = Vec::new();
         for wire in messages {
             let fresh = self.is_fresh(&wire);
             match Incoming::open(&wire, &self.office.device, &self.peer.spk, now()) {
                 Ok(Incoming::Request(received)) => self.admit(*received),
                 Ok(Incoming::Withdrawal(withdrawal)) => self.withdraw(withdrawal),
                 Err(Rejection::NotSealed) => {}
-                Err(rejection) => rejections.extend(fresh.then_some(rejection)),
+                Err(rejection) => rejections.extend((fresh && !rejections.contains(&rejection)).then_some(rejection)),
             }
         }
         rejections.iter().for_each(|rejection| self.note(&format!("ignored a message because {rejection}")));

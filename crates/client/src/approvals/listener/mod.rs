@@ -4,6 +4,7 @@ mod desk;
 mod ledger;
 mod prompt;
 mod queue;
+mod release;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

@@ -34,7 +34,7 @@ impl Prompt {
         let request = self.received.request();
         let what = format!("for {}: {}", self.peer.name, request.summary);
         let outcome = match &request.forward {
-            Some(_) => Err(Refusal::NotShared(String::new()).into()),
+            Some(forward) => self.release(forward),
             None => self.answer_plain(),
         };
         let stop = match outcome {
