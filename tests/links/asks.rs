@@ -6,7 +6,7 @@ use std::{fs, thread};
 
 use rustix::process::Signal;
 
-use crate::mock::{Mock, response};
+use crate::mock::{Mock, refusal, response};
 use crate::support::terminal::Terminal;
 use crate::support::{Finished, Machine, PATIENCE, Server};
 use crate::{ask, open, open_set, send, stored};
@@ -171,4 +171,20 @@ fn revoking_an_ask_ends_the_wait() {
     asker.run(&["links", "revoke", &link]).ok();
     waiting.finish().exits(3, "was revoked");
     answer(&link, "plum").exits(3, "closed");
+}
+
+#[test]
+fn an_expired_ask_is_reported_once_and_its_key_dropped() {
+    let server = Server::start(&[]);
+    let expired = r#"{"state":"expired","at":"2027-01-01T00:00:00Z","expires_at":"2027-01-01T00:00:00Z"}"#;
+    let later = Mock::proxy(&server.url, move |request, honest| match &request.path {
+        path if path.contains("/collect") => refusal(410, "gone"),
+        path if path.contains("/receipts/") => response(200, expired),
+        _ => honest,
+    });
+    let asker = later.user();
+    ask(&asker, &["KEY"]);
+    asker.run(&["links", "collect"]).exits(0, "(default/KEY) has expired");
+    asker.run(&["links", "collect"]).exits(0, "no ask is waiting");
+    assert_eq!(fs::read_dir(asker.hush_home().join("links/asks")).unwrap().count(), 0);
 }

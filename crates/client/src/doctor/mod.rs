@@ -1,4 +1,4 @@
-//! Checks of a deployment and of this machine. They leave nothing behind on either.
+//! Checks of a deployment and of this machine. The links that they make are opened again, and not recorded.
 
 mod links;
 mod machine;

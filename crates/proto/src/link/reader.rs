@@ -12,7 +12,8 @@ use crate::BaseUrl;
 
 /// Room for a whole mail message.
 pub const MAX_TEXT_BYTES: usize = 256 << 10;
-const MAX_ADDRESSES: usize = 200;
+/// Bytes to examine in all. Pieces, layers and addresses multiply, and only contrived text gets near this.
+const SEARCH_BUDGET: usize = 8 << 20;
 /// Room for a link inside a few tracking wrappers.
 const MAX_LINK_BYTES: usize = 4 << 10;
 /// How many pieces a wrapped link may be in.
@@ -31,11 +32,11 @@ pub struct Found {
 pub enum BadLink {
     #[error("there is no hush link in that text; one looks like https://HOST/s/ID#KEY")]
     NoLink,
-    #[error("that text is too long to search for a link: over {} KiB, or {MAX_ADDRESSES} addresses", MAX_TEXT_BYTES >> 10)]
+    #[error("that text is over {} KiB, or too full of addresses to search for a link", MAX_TEXT_BYTES >> 10)]
     TooLong,
     #[error("that text holds more than one link")]
     Several,
-    #[error("the link is incomplete or altered: its id has {0} of 43 characters")]
+    #[error("the link is incomplete or altered: its id has {0} characters, not 43")]
     BadId(usize),
     #[error("the part of the link after # is missing, and it holds the key")]
     NoKey,
@@ -52,13 +53,17 @@ struct Sighting {
 }
 
 pub fn read(text: &str) -> Result<Found, BadLink> {
-    if text.len() > MAX_TEXT_BYTES || text.to_ascii_lowercase().matches("http").count() > MAX_ADDRESSES {
+    if text.len() > MAX_TEXT_BYTES {
         return Err(BadLink::TooLong);
     }
     let text = visible(text);
     let words = words(&text);
     let starts = (0..words.len()).filter(|&index| words[index].text.to_ascii_lowercase().contains("http"));
-    choose(starts.flat_map(|index| starting_at(&words[index..])).collect())
+    let (mut seen, mut budget) = (Vec::new(), SEARCH_BUDGET);
+    for index in starts {
+        seen.extend(starting_at(&words[index..], &mut budget)?);
+    }
+    choose(seen)
 }
 
 /// The one link that all `sightings` show, or else the most telling fault.
@@ -94,34 +99,37 @@ fn words(text: &str) -> Vec<Word<'_>> {
 }
 
 /// What the first word shows by itself, or with the following words if they complete a link exactly.
-fn starting_at(words: &[Word]) -> Vec<Sighting> {
+fn starting_at(words: &[Word], budget: &mut usize) -> Result<Vec<Sighting>, BadLink> {
     let whole = |sightings: &[Sighting]| sightings.iter().any(|sighting| sighting.outcome.is_ok());
     let mut joined = words[0].text.to_owned();
-    let mut seen = sightings(&joined);
+    let mut seen = sightings(&joined, budget)?;
     for word in words.iter().take(MAX_PIECES).skip(1) {
         // Before the id, only a line end can have broken a link: blanks would join it to unrelated words.
-        if whole(&seen) || joined.len() > MAX_LINK_BYTES || (seen.is_empty() && !word.starts_line) {
+        let unrelated = (seen.is_empty() && !word.starts_line) || schemes(word.text).next() == Some(0);
+        if unrelated || whole(&seen) || joined.len() > MAX_LINK_BYTES {
             break;
         }
         joined.push_str(word.text);
-        let mut longer = sightings(&joined);
+        let mut longer = sightings(&joined, budget)?;
         longer.retain(|sighting| seen.is_empty() || sighting.outcome.is_ok());
         longer.retain(|sighting| !sighting.outcome.as_ref().is_ok_and(|found| found.guessed));
         longer.iter_mut().flat_map(|sighting| &mut sighting.outcome).for_each(|found| found.guessed = true);
         seen.extend(longer);
     }
-    seen
+    Ok(seen)
 }
 
 /// Each link in one word, as the outermost layer of escapes that shows its address has it.
-fn sightings(word: &str) -> Vec<Sighting> {
+fn sightings(word: &str, budget: &mut usize) -> Result<Vec<Sighting>, BadLink> {
     let mut seen: Vec<Sighting> = Vec::new();
     for layer in layers(word) {
+        let cost = layer.len() + schemes(&layer).count() * layer.len().min(MAX_LINK_BYTES);
+        *budget = budget.checked_sub(cost).ok_or(BadLink::TooLong)?;
         let outer: Vec<_> = seen.iter().filter_map(|sighting| sighting.id).take(2).collect();
-        let inner = schemes(&layer).take(MAX_ADDRESSES).filter_map(|start| sighting(&layer[start..]));
+        let inner = schemes(&layer).filter_map(|start| sighting(&layer[start..]));
         seen.extend(inner.filter(|sighting| sighting.id.is_none_or(|id| !outer.contains(&id))));
     }
-    seen
+    Ok(seen)
 }
 
 /// Where each `http://` or `https://` starts, in any case.

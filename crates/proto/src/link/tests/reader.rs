@@ -84,6 +84,15 @@ fn a_blank_in_the_key_or_a_word_glued_to_it_is_a_guess() {
 }
 
 #[test]
+fn a_long_mail_full_of_other_addresses_is_searched() {
+    let [link, ..] = links();
+    let other =
+        format!("https://wrap.example/?url={}\n\nRead more at\n", escaped(&"https://news.example/s/story".repeat(2)));
+    let mail = format!("{}{link}", other.repeat((MAX_TEXT_BYTES - link.len()) / other.len()));
+    assert_eq!(found(&mail), Ok((link, false)));
+}
+
+#[test]
 fn an_escape_in_a_sub_path_is_kept() {
     let link = format!("http://[::1]:8787/my%20tools/s/{ID}#{KEY}");
     assert_eq!(found(&link.replace('#', "%23")), Ok((link, false)));
@@ -110,7 +119,7 @@ fn each_fault_is_named() {
         (format!("{link} {}", cut.replace("CiZ", "CiY")), BadLink::Several),
         (format!("[{link}]({})", link.replace("h.example", "other.example")), BadLink::Several),
         (format!("{link}{}", " ".repeat(MAX_TEXT_BYTES)), BadLink::TooLong),
-        ("http://h.example/s/".repeat(1000), BadLink::TooLong),
+        ("http://h.example/s/".repeat(3000), BadLink::TooLong),
     ];
     for (text, fault) in faults {
         assert_eq!(found(&text), Err(fault), "{text}");
