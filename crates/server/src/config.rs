@@ -3,7 +3,7 @@
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
-use crate::Rate;
+use crate::{Rate, RedisConfig};
 
 /// How requests arrive.
 pub struct NetConfig {
@@ -35,4 +35,6 @@ pub struct LinkConfig {
 
 pub enum Storage {
     Directory(PathBuf),
+    /// Holds the boxes and the rate limits too.
+    Redis(RedisConfig),
 }

@@ -13,6 +13,7 @@ mod metrics;
 mod net;
 mod pages;
 mod peer;
+mod redis;
 mod relay;
 mod seats;
 mod server;
@@ -22,6 +23,7 @@ mod wake;
 pub use bytesize::ByteSize;
 pub use config::{LinkConfig, NetConfig, Storage, TlsFiles};
 pub use limiter::Rate;
+pub use redis::RedisConfig;
 pub use relay::{RelayConfig, store::Capacity};
 pub use server::{Server, StartError};
 

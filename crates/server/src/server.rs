@@ -8,11 +8,14 @@ use tokio::net::TcpListener;
 
 use crate::clock::Clock;
 use crate::http::{Bodies, Front, Services};
-use crate::limiter::MemoryLimiter;
+use crate::limiter::{Limiter, MemoryLimiter};
 use crate::links::Links;
+use crate::links::store::LinkStore;
 use crate::metrics::Metrics;
 use crate::net::tls::{self, TlsError};
 use crate::net::{self, Connections};
+use crate::redis::{self, Redis, RedisBoxes, RedisLimiter, RedisLinks};
+use crate::relay::store::BoxStore;
 use crate::relay::{self, MemoryBoxes, Relay};
 use crate::sqlite::{OpenError, SqliteStore};
 use crate::{LinkConfig, NetConfig, RelayConfig, Storage};
@@ -25,6 +28,8 @@ pub enum StartError {
     Tls(#[from] TlsError),
     #[error(transparent)]
     Store(#[from] OpenError),
+    #[error(transparent)]
+    Redis(#[from] redis::OpenError),
 }
 
 impl StartError {
@@ -34,6 +39,7 @@ impl StartError {
             Self::Listen(..) => "choose another address with --listen, or stop what is using this one",
             Self::Tls(_) => "give --tls-cert the certificate followed by its chain, and --tls-key its private key",
             Self::Store(error) => error.hint(),
+            Self::Redis(error) => error.hint(),
         }
     }
 }
@@ -50,13 +56,30 @@ impl Server {
     pub async fn start(config: NetConfig, relay: RelayConfig, links: Option<LinkConfig>) -> Result<Self, StartError> {
         let tls = config.tls.as_ref().map(tls::acceptor).transpose()?;
         let (clock, bodies, metrics) = (Clock::system(), Bodies::default(), Arc::new(Metrics::new()));
-        let boxes = Arc::new(MemoryBoxes::new(relay.capacity, clock.clone()));
-        let relay = Relay::new(&relay, boxes, Arc::new(MemoryLimiter::new(relay.posts(), clock.clone())));
+        let (store, redis): (Option<Arc<dyn LinkStore>>, _) = match &links {
+            None => (None, None),
+            Some(LinkConfig { storage: Storage::Directory(dir), quota, .. }) => {
+                (Some(Arc::new(SqliteStore::open(dir, *quota, clock.clone())?)), None)
+            }
+            Some(LinkConfig { storage: Storage::Redis(config), quota, .. }) => {
+                let redis = Redis::open(config).await?;
+                (Some(Arc::new(RedisLinks::open(&redis, *quota, clock.clone()).await)), Some(redis))
+            }
+        };
+        let limiter = |name, rate| -> Arc<dyn Limiter> {
+            match &redis {
+                Some(redis) => Arc::new(RedisLimiter::new(redis, name, rate, clock.clone())),
+                None => Arc::new(MemoryLimiter::new(rate, clock.clone())),
+            }
+        };
+        let boxes: Arc<dyn BoxStore> = match &redis {
+            Some(redis) => Arc::new(RedisBoxes::new(redis, relay.capacity, clock.clone())),
+            None => Arc::new(MemoryBoxes::new(relay.capacity, clock.clone())),
+        };
+        let relay = Relay::new(&relay, boxes, limiter("posts", relay.posts()));
         let mut services = Services { links: None, relay, pages: relay::no_pages() };
-        if let Some(links) = links {
-            let Storage::Directory(dir) = &links.storage;
-            let store = Arc::new(SqliteStore::open(dir, links.quota, clock.clone())?);
-            let limiter = Arc::new(MemoryLimiter::new(links.creates, clock.clone()));
+        if let Some((links, store)) = links.zip(store) {
+            let limiter = limiter("creates", links.creates);
             metrics.quota_bytes.set(links.quota.try_into().unwrap_or(i64::MAX));
             services.links = Some(Links::new(&links, config.public_url.clone(), store, limiter, bodies, clock.clone()));
             services.pages = crate::pages::router(config.public_url.as_deref());

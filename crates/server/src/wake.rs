@@ -9,13 +9,23 @@ use tokio::sync::watch;
 use crate::lock;
 
 /// Who waits for what. A key takes memory only while it is watched.
-pub struct Wakeups<K>(Arc<Mutex<HashMap<K, watch::Sender<()>>>>);
+#[derive(Clone)]
+pub struct Wakeups<K> {
+    watched: Arc<Mutex<HashMap<K, watch::Sender<()>>>>,
+    alias: fn(&K) -> K,
+}
 
 impl<K: Copy + Eq + Hash> Wakeups<K> {
     /// Call this before looking at the store: a change made after it is never missed.
     pub fn watch(&self, key: K) -> Watch<K> {
+        let key = (self.alias)(&key);
         let changes = self.watched().entry(key).or_default().subscribe();
         Watch { wakeups: self.clone(), key, changes: Some(changes) }
+    }
+
+    /// The same wake-ups, where watching a key waits for its `alias` to be woken.
+    pub fn watched_as(&self, alias: fn(&K) -> K) -> Self {
+        Self { alias, ..self.clone() }
     }
 
     pub fn wake(&self, key: &K) {
@@ -32,19 +42,13 @@ impl<K: Copy + Eq + Hash> Wakeups<K> {
     }
 
     fn watched(&self) -> MutexGuard<'_, HashMap<K, watch::Sender<()>>> {
-        lock(&self.0)
+        lock(&self.watched)
     }
 }
 
-impl<K> Default for Wakeups<K> {
+impl<K: Copy> Default for Wakeups<K> {
     fn default() -> Self {
-        Self(Arc::default())
-    }
-}
-
-impl<K> Clone for Wakeups<K> {
-    fn clone(&self) -> Self {
-        Self(self.0.clone())
+        Self { watched: Arc::default(), alias: |key| *key }
     }
 }
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 use clap::builder::BoolishValueParser;
 use hush_client::{Error, Result};
 use hush_proto::BaseUrl;
-use hush_server::{ByteSize, LinkConfig, NetConfig, Rate, Storage, TlsFiles};
+use hush_server::{ByteSize, LinkConfig, NetConfig, Rate, RedisConfig, Storage, TlsFiles};
 
 pub const TOKEN_VARIABLE: &str = "HUSH_CREATE_TOKEN";
 
@@ -55,6 +55,12 @@ pub struct LinkFlags {
     /// Where links are kept [default: hush/server in your data directory]
     #[arg(long, env = "HUSH_DATA", value_name = "DIR")]
     data: Option<PathBuf>,
+    /// Keep links, boxes and rate limits in this Redis or Valkey instead, which many servers can share
+    #[arg(long, env = "REDIS_URL", hide_env_values = true, value_name = "URL")]
+    redis: Option<String>,
+    /// Trust that Redis is set to lose nothing, where its provider hides the settings
+    #[arg(long, env = "HUSH_REDIS_UNCHECKED", value_parser = BoolishValueParser::new())]
+    redis_unchecked: bool,
     /// The most that all links together may take
     #[arg(long, env = "HUSH_QUOTA", value_name = "SIZE", default_value = "1GiB", value_parser = size)]
     quota: u64,
@@ -78,7 +84,10 @@ pub struct LinkFlags {
 impl LinkFlags {
     pub fn into_config(self) -> Result<LinkConfig> {
         Ok(LinkConfig {
-            storage: Storage::Directory(self.data.map_or_else(default_data, Ok)?),
+            storage: match self.redis.filter(|urls| !urls.is_empty()) {
+                Some(urls) => Storage::Redis(RedisConfig { urls, unchecked: self.redis_unchecked }),
+                None => Storage::Directory(self.data.map_or_else(default_data, Ok)?),
+            },
             quota: self.quota,
             max_file_bytes: self.max_file_size,
             creates: Rate { units: self.rate_limit_creates, window: self.rate_limit_window },

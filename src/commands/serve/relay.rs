@@ -14,7 +14,7 @@ pub struct RelayFlags {
     #[arg(long, env = "HUSH_RELAY_MAX_BYTES", value_name = "SIZE", default_value = "256MiB", value_parser = size)]
     relay_max_bytes: u64,
     /// Reads that may wait at once
-    #[arg(long, env = "HUSH_RELAY_MAX_WAITING", value_name = "N", default_value_t = 50_000)]
+    #[arg(long, env = "HUSH_RELAY_MAX_WAITING", value_name = "N", default_value_t = 15_000)]
     relay_max_waiting: usize,
     /// Reads that one client may have waiting
     #[arg(long, env = "HUSH_RELAY_CLIENT_WAITING", value_name = "N", default_value_t = 1000)]

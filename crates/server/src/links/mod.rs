@@ -4,6 +4,7 @@ mod call;
 mod create;
 pub mod link;
 mod open;
+pub mod quota;
 mod request;
 pub mod store;
 #[cfg(test)]

@@ -4,7 +4,6 @@ mod db;
 mod files;
 mod ids;
 mod open;
-mod quota;
 #[cfg(test)]
 mod tests;
 mod transaction;
@@ -24,11 +23,11 @@ use self::files::Files;
 use self::ids::{Ids, Place};
 pub use self::open::OpenError;
 use self::open::Problem;
-use self::quota::Quota;
 use self::transaction::{Done, NewBody, Task};
 use self::writer::{Job, Writer};
 use crate::clock::Clock;
 use crate::links::link::{Link, Op};
+use crate::links::quota::Quota;
 use crate::links::store::{Blob, LinkStore, Reply, StoreError};
 use crate::wake::Wakeups;
 

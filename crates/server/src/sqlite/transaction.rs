@@ -8,8 +8,8 @@ use super::Shared;
 use super::db::{Db, Row};
 use super::files::NewFile;
 use super::ids::{Nonce, Place};
-use super::quota::Reservation;
 use crate::links::link::{BodyChange, Link, Op, Release};
+use crate::links::quota::Reservation;
 use crate::links::store::{Blob, Reply, StoreError};
 
 type Result<T> = std::result::Result<T, StoreError>;

@@ -1,0 +1,90 @@
+//! Sends changes to links in groups, and answers once every replica has them.
+//!
+//! `WAIT` speaks only for its own socket and holds that up, so it ends the same pipeline as the changes, once a group.
+
+use std::sync::Arc;
+
+use redis::{Cmd, Pipeline, Value, cmd};
+use tokio::sync::{mpsc, oneshot};
+
+use super::checks;
+use super::connection::{Connection, parse};
+use super::keys::{SHARDS, Shard};
+use super::script::PROBE;
+use super::session::Session;
+use crate::links::store::StoreError;
+
+const MAX_GROUP: usize = 128;
+const REPLICA_TIMEOUT_MS: u64 = 2000;
+
+type Answer = oneshot::Sender<Result<Value, StoreError>>;
+
+/// One queue for a single Redis; in a cluster one for each shard, since any two may be on different nodes.
+#[derive(Clone)]
+pub struct Commits(Arc<[mpsc::UnboundedSender<(Cmd, Answer)>]>);
+
+impl Commits {
+    pub fn start(session: &Arc<Session>) -> Self {
+        let lanes = if matches!(session.connection(), Ok(Connection::Single(_))) { 1 } else { SHARDS };
+        let start = |shard| {
+            let (sender, queue) = mpsc::unbounded_channel();
+            tokio::spawn(Lane { session: session.clone(), shard, replicas: 0 }.run(queue));
+            sender
+        };
+        Self(Shard::all().take(lanes).map(start).collect())
+    }
+
+    /// `change` must be safe to run twice. After an error, it may or may not have happened.
+    pub async fn commit(&self, shard: Shard, change: Cmd) -> Result<Value, StoreError> {
+        let (answer, answered) = oneshot::channel();
+        _ = self.0[shard.number() % self.0.len()].send((change, answer));
+        answered.await.unwrap_or_else(|_| Err(StoreError::Failed("Redis left a change unanswered".into())))
+    }
+}
+
+struct Lane {
+    session: Arc<Session>,
+    shard: Shard,
+    /// How many there were after the last group.
+    replicas: usize,
+}
+
+impl Lane {
+    async fn run(mut self, mut queue: mpsc::UnboundedReceiver<(Cmd, Answer)>) {
+        let mut group = Vec::new();
+        while queue.recv_many(&mut group, MAX_GROUP).await > 0 {
+            let (changes, answers): (Vec<_>, Vec<_>) = group.drain(..).unzip();
+            match self.commit(changes).await {
+                Ok(values) => answers.into_iter().zip(values).for_each(|(answer, value)| _ = answer.send(Ok(value))),
+                Err(error) => answers.into_iter().for_each(|answer| _ = answer.send(Err(error.clone()))),
+            }
+        }
+    }
+
+    async fn commit(&mut self, changes: Vec<Cmd>) -> Result<Vec<Value>, StoreError> {
+        let count = changes.len();
+        let mut pipeline = Pipeline::with_capacity(count + 2);
+        changes.into_iter().for_each(|change| _ = pipeline.add_command(change));
+        loop {
+            let awaited = self.replicas;
+            if awaited > 0 {
+                pipeline.add_command(cmd("WAIT").arg(awaited).arg(REPLICA_TIMEOUT_MS).take());
+            }
+            pipeline.add_command(PROBE.on(&[]));
+            let mut values = self.session.connection()?.run_all(self.shard, &pipeline).await?;
+            self.replicas = checks::replicas(&parse::<String>(values.pop().unwrap_or(Value::Nil))?);
+            let confirmed = if awaited > 0 { parse(values.pop().unwrap_or(Value::Nil))? } else { 0 };
+            if confirmed >= self.replicas {
+                values.truncate(count);
+                return Ok(values);
+            }
+            // Where a replica has joined since the last group, this one goes again and waits for it too.
+            if self.replicas <= awaited {
+                let replicas = self.replicas;
+                return Err(StoreError::Unavailable(format!(
+                    "{confirmed} of {replicas} Redis replicas answered in time"
+                )));
+            }
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! The Lua scripts, each of which is one atomic step.
+//!
+//! A script with a `#!lua` line counts as a write, so Redis refuses it wherever it would refuse one. That goes for
+//! the scripts that only read, too: a replica, or a primary that was cut off, could call a link gone that is not.
+
+use std::sync::LazyLock;
+
+use redis::Cmd;
+
+/// The flag of a script that must run when Redis's memory is full, because it reads or makes room.
+const EVEN_IF_FULL: &str = " flags=allow-oom";
+
+pub struct Script(LazyLock<String>);
+
+macro_rules! script {
+    ($file:literal, $flags:expr) => {
+        Script(LazyLock::new(|| source($flags, include_str!(concat!("lua/", $file)))))
+    };
+}
+
+pub static PROBE: Script = script!("probe.lua", EVEN_IF_FULL);
+pub static DUE: Script = script!("due.lua", EVEN_IF_FULL);
+pub static LINK_LOAD: Script = script!("link_load.lua", EVEN_IF_FULL);
+pub static LINK_SWAP: Script = script!("link_swap.lua", EVEN_IF_FULL);
+pub static LINK_GROW: Script = script!("link_swap.lua", "");
+pub static BOX_POST: Script = script!("box_post.lua", "");
+pub static BOX_READ: Script = script!("box_read.lua", EVEN_IF_FULL);
+pub static BOX_TRIM: Script = script!("box_trim.lua", EVEN_IF_FULL);
+pub static CHARGE: Script = script!("charge.lua", "");
+
+/// Without comments and indents, since it travels with every call.
+fn source(flags: &str, text: &str) -> String {
+    let lines: Vec<_> = text.lines().map(str::trim).filter(|line| !line.starts_with("--")).collect();
+    format!("#!lua{flags}\n{}", lines.join("\n"))
+}
+
+impl Script {
+    /// The caller adds the arguments. Sending the text leaves nothing to load again after a restart or a failover.
+    pub fn on(&self, keys: &[&str]) -> Cmd {
+        let mut command = Cmd::with_capacity(16, self.0.len() + 1024);
+        command.arg("EVAL").arg(&*self.0).arg(keys.len()).arg(keys);
+        command
+    }
+}

@@ -1,0 +1,133 @@
+//! One atomic change to a link's hash in Redis.
+//!
+//! | Field    | Holds                                                        |
+//! |----------|--------------------------------------------------------------|
+//! | `stamp`  | Random, and new with each step: what a swap compares         |
+//! | `record` | [`Link::encode`]                                             |
+//! | `weight` | What it adds to its shard's total                            |
+//! | `0`, `1` | The body, in parts. Only a large file has more than one part |
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+use hush_api::Token;
+use redis::Cmd;
+use tokio::time::{Instant, sleep};
+
+use super::commit::Commits;
+use super::connection::parse;
+use super::keys::{self, Shard, Total};
+use super::script::{LINK_GROW, LINK_SWAP};
+use crate::links::link::Link;
+use crate::links::quota::Quota;
+use crate::links::store::StoreError;
+
+pub const LINK: &str = "link";
+pub const INDEX: &str = "links";
+pub const TOTAL: &str = "link-bytes";
+
+/// How long the stamp of an ended link is kept, and so how long its end can be undone.
+const UNDO_TIME: Duration = Duration::from_secs(60);
+const UNDO_PAUSE: Duration = Duration::from_millis(100);
+
+pub type Stamp = [u8; 16];
+
+#[derive(Clone)]
+pub struct Swap {
+    pub key: Token,
+    /// `None` for a new link.
+    pub expected: Option<Stamp>,
+    pub stamp: Stamp,
+    /// `None` deletes the link.
+    pub link: Option<Link>,
+    pub body: Body,
+    /// Whether Redis may refuse this when its memory is full.
+    pub grows: bool,
+    pub wakes: bool,
+}
+
+#[derive(Clone)]
+pub enum Body {
+    Keep,
+    Delete,
+    Part(usize, Bytes),
+}
+
+impl Swap {
+    pub fn new(key: Token, expected: Option<Stamp>, link: Option<Link>, body: Body) -> Self {
+        Self { key, expected, stamp: hush_api::random(), link, body, grows: false, wakes: false }
+    }
+
+    fn command(&self) -> Cmd {
+        let shard = Shard::of(&self.key);
+        let script = if self.grows { &LINK_GROW } else { &LINK_SWAP };
+        let mut command = script.on(&[&keys::item(LINK, &self.key), &shard.key(INDEX), &shard.key(TOTAL)]);
+        command.arg(self.key.encode()).arg(self.expected.as_ref().map_or(&[][..], |stamp| stamp)).arg(&self.stamp);
+        match &self.link {
+            Some(link) => command.arg(link.encode()).arg(link.weight()).arg(link.due()),
+            None => command.arg("").arg(0).arg(UNDO_TIME.as_secs()),
+        };
+        match (&self.link, &self.body) {
+            (None, _) | (_, Body::Delete) => command.arg("none").arg(""),
+            (_, Body::Keep) => command.arg("keep").arg(""),
+            (_, Body::Part(number, bytes)) => command.arg(number).arg(&bytes[..]),
+        };
+        command.arg(if self.wakes { keys::channel() } else { String::new() }).take()
+    }
+}
+
+/// Makes swaps, and keeps the quota in step with what Redis answers.
+pub struct Swaps {
+    commits: Commits,
+    total: Total,
+    pub quota: Quota,
+}
+
+impl Swaps {
+    pub fn new(commits: Commits, quota: u64) -> Self {
+        Self { commits, total: Total::new(), quota: Quota::new(quota, 0) }
+    }
+
+    /// Whether the stamp was the expected one, so that the swap took place.
+    pub async fn make(&self, swap: &Swap) -> Result<bool, StoreError> {
+        let shard = Shard::of(&swap.key);
+        let bytes: Option<u64> = parse(self.commits.commit(shard, swap.command()).await?)?;
+        Ok(bytes.inspect(|bytes| self.saw(shard, *bytes)).is_some())
+    }
+
+    pub fn saw(&self, shard: Shard, bytes: u64) {
+        self.total.saw(shard, bytes);
+        self.quota.set_used(self.total.sum());
+    }
+
+    /// Runs `work`, and makes the swap `undo` if that fails or is dropped half way.
+    pub async fn or_undo<T>(
+        self: &Arc<Self>,
+        undo: Swap,
+        work: impl Future<Output = Result<T, StoreError>>,
+    ) -> Result<T, StoreError> {
+        let mut pending = PendingUndo(Some((self.clone(), undo.clone())));
+        let outcome = work.await;
+        if outcome.is_ok() || self.make(&undo).await.is_ok() {
+            pending.0 = None;
+        }
+        outcome
+    }
+}
+
+/// Keeps trying in the background once it is dropped, since what failed the work may fail the undo for a while.
+struct PendingUndo(Option<(Arc<Swaps>, Swap)>);
+
+impl Drop for PendingUndo {
+    fn drop(&mut self) {
+        if let (Some((swaps, undo)), Ok(runtime)) = (self.0.take(), tokio::runtime::Handle::try_current()) {
+            let deadline = Instant::now() + UNDO_TIME;
+            runtime.spawn(async move {
+                while swaps.make(&undo).await.is_err() && Instant::now() < deadline {
+                    sleep(UNDO_PAUSE).await;
+                }
+            });
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! A server dies, or a lone Redis does.
+
+use crate::client::{call, new_box, park, post, until};
+use crate::fleet::{Fleet, UNAVAILABLE, User, readiness};
+use crate::scratch::ScratchRedis;
+
+#[test]
+fn links_survive_killing_a_server() {
+    let redis = ScratchRedis::start("");
+    Fleet::start(&redis.url()).assert_links_survive(|fleet| {
+        let killed = fleet.servers.remove(0);
+        fleet.servers.push(killed.crash_and_restart(&["--redis", &redis.url(), "--rate-limit-creates", "0"]));
+    });
+}
+
+#[test]
+fn links_survive_killing_redis() {
+    let mut redis = ScratchRedis::start("");
+    let mut fleet = Fleet::start(&redis.url());
+    fleet.assert_links_survive(|_| redis.restart());
+    fleet.assert_a_post_wakes_readers_elsewhere();
+}
+
+#[test]
+fn an_outage_is_503_and_ends_without_a_restart() {
+    let mut redis = ScratchRedis::start("");
+    let (fleet, user, path) = (Fleet::start(&redis.url()), User::new(), new_box());
+    let (url, link) = (&fleet.urls[0], user.create(&fleet.urls[0]).unwrap());
+    let reader = park(&fleet.urls[1], &path, 0);
+
+    redis.kill();
+    assert_eq!(user.reveal(url, &link), UNAVAILABLE);
+    assert_eq!(user.create(url).map(drop), UNAVAILABLE);
+    post(url, &path, "refused").assert_try_later(503, "store");
+    let ready = call(url, "GET", "/readyz", "");
+    assert!(ready.status == 503 && ready.body.contains("Redis"), "{ready:?}");
+    assert_eq!(call(url, "GET", "/healthz", "").status, 200);
+
+    redis.restart();
+    fleet.wait_until_ready();
+    assert_eq!(user.reveal(url, &link), Ok(()));
+    post(url, &path, "taken").seq();
+    assert_eq!(reader.answer().messages(), ["taken"]);
+    assert!(!fleet.servers[0].process.stderr.wait_for("connected to Redis again").contains(&link.id));
+}
+
+#[test]
+fn a_redis_that_comes_back_with_a_wrong_setting_is_not_used() {
+    let redis = ScratchRedis::start("");
+    let fleet = Fleet::start(&redis.url());
+    redis.cli("CONFIG SET appendfsync everysec");
+    redis.cli("CLIENT KILL TYPE normal");
+    until(|| call(&fleet.urls[0], "GET", "/readyz", "").body.contains("`appendfsync` is everysec"));
+    redis.cli("CONFIG SET appendfsync always");
+    fleet.wait_until_ready();
+}
+
+#[test]
+fn a_full_redis_refuses_new_links_and_gives_out_those_it_has() {
+    let redis = ScratchRedis::start("");
+    let (fleet, user) = (Fleet::start(&redis.url()), User::new());
+    let (url, link) = (&fleet.urls[0], user.create(&fleet.urls[0]).unwrap());
+    redis.cli("CONFIG SET maxmemory 1");
+    assert_eq!(user.create(url).err(), Some(Some(507)));
+    post(url, &new_box(), "refused").assert_try_later(503, "full");
+    assert_eq!((readiness(url), user.reveal(url, &link)), (200, Ok(())));
+}

@@ -1,0 +1,15 @@
+//! Three hush servers on a real Redis: alone, with replicas, and as a cluster.
+
+#[path = "../relay/client.rs"]
+mod client;
+#[path = "../../crates/server/src/redis/scratch.rs"]
+mod scratch;
+#[path = "../support/mod.rs"]
+mod support;
+
+mod cluster;
+mod faults;
+mod fleet;
+mod replicas;
+mod sharing;
+mod start;

@@ -1,0 +1,88 @@
+//! What a server checks before it trusts a Redis.
+
+use std::process::Command;
+
+use crate::fleet::User;
+use crate::replicas::follow;
+use crate::scratch::ScratchRedis;
+use crate::support::{Finished, Machine, Server, finish};
+
+fn refused(url: &str) -> Finished {
+    Machine::new().spawn(&["serve", "--listen", "127.0.0.1:0", "--redis", url]).finish()
+}
+
+#[track_caller]
+fn assert_serves(server: &Server) {
+    let user = User::new();
+    assert_eq!(user.reveal(&server.url, &user.create(&server.url).unwrap()), Ok(()));
+}
+
+#[test]
+fn each_wrong_setting_is_named() {
+    let redis = ScratchRedis::start(
+        "--appendonly no --appendfsync everysec --maxmemory-policy allkeys-lru --no-appendfsync-on-rewrite yes",
+    );
+    let replica = ScratchRedis::start("");
+    follow(&replica, &redis);
+    refused(&format!("{},{}", redis.url(), replica.url()))
+        .exits(1, "`appendonly` is no, and must be yes")
+        .exits(1, "`appendfsync` is everysec, and must be always")
+        .exits(1, "`maxmemory-policy` is allkeys-lru, and must be noeviction")
+        .exits(1, "`no-appendfsync-on-rewrite` is yes, and must be no")
+        .exits(1, "`min-replicas-to-write` is 0");
+    refused(&replica.url()).exits(1, "primary");
+    assert_eq!(redis.cli("DBSIZE"), "0");
+}
+
+#[test]
+fn hidden_settings_need_the_operators_word() {
+    let redis = ScratchRedis::start("--rename-command CONFIG hidden");
+    refused(&redis.url()).exits(1, "--redis-unchecked");
+    assert_serves(&Server::start(&["--redis", &redis.url(), "--redis-unchecked"]));
+}
+
+#[test]
+fn a_newer_format_is_refused_untouched() {
+    let redis = ScratchRedis::start("");
+    redis.cli("SET hush:format 2");
+    refused(&redis.url()).exits(1, "a newer hush");
+    assert_eq!([redis.cli("DBSIZE"), redis.cli("GET hush:format")], ["1", "2"]);
+}
+
+#[test]
+fn a_password_comes_from_the_environment_and_is_never_shown() {
+    let mut redis = ScratchRedis::start("--requirepass hunter2/right");
+    let url = |password| format!("redis://:{password}@127.0.0.1:{}", redis.port);
+    let (right, wrong, unencoded) = (url("hunter2%2Fright"), url("hunter2-wrong"), url("hunter2/right"));
+    let machine = Machine::new().with_env("REDIS_URL", &right);
+    assert!(!machine.run(&["serve", "--help"]).ok().contains("hunter2"));
+    let server = Server::start_on(machine, "127.0.0.1:0", &[]);
+    assert_serves(&server);
+    assert!(!server.machine.dir().join("data").exists());
+
+    let mut said =
+        refused(&wrong).exits(1, "password").stderr() + &refused(&unencoded).exits(1, "percent-encode").stderr();
+    redis.kill();
+    said += &refused(&right).exits(1, "cannot use Redis").stderr();
+    said += &server.process.stderr.wait_for("cannot use Redis");
+    assert!(!said.contains("hunter2"), "{said}");
+}
+
+#[test]
+fn tls_needs_a_certificate_that_is_trusted() {
+    let dir = tempfile::tempdir().unwrap();
+    let [cert, key] = ["cert.pem", "key.pem"].map(|name| dir.path().join(name).display().to_string());
+    let request = "req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=redis \
+                   -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE";
+    finish(Command::new("openssl").args(request.split_whitespace()).args(["-out", &cert, "-keyout", &key]), b"").ok();
+    let redis = ScratchRedis::start(&format!(
+        "--port 0 --tls-port PORT --tls-auth-clients no --tls-cert-file {cert} --tls-key-file {key}"
+    ));
+    let url = redis.url().replace("redis:", "rediss:");
+    refused(&url).exits(1, "certificate");
+    assert_serves(&Server::start_on(
+        Machine::new().with_env("SSL_CERT_FILE", &cert),
+        "127.0.0.1:0",
+        &["--redis", &url],
+    ));
+}
