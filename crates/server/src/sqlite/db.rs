@@ -17,6 +17,7 @@ const SCHEMA: &str = "
     CREATE TABLE store (id_key BLOB NOT NULL, id_key_crc INTEGER NOT NULL, used INTEGER NOT NULL);
     CREATE TABLE links (
         row INTEGER PRIMARY KEY,
+        row_again INTEGER NOT NULL,
         due INTEGER NOT NULL,
         nonce BLOB NOT NULL,
         record BLOB NOT NULL,
@@ -82,7 +83,7 @@ impl Db {
         let (key, crc, used): ([u8; 32], u32, i64) =
             self.0.query_row("SELECT id_key, id_key_crc, used FROM store", [], |row| row.try_into())?;
         if crc32fast::hash(&key) != crc {
-            return Err(StoreError::Damaged("the key that ids are made with has changed".into()));
+            return Err(damaged("the key that ids are made with has changed"));
         }
         Ok((key, used as u64))
     }
@@ -102,11 +103,15 @@ impl Db {
         Ok(())
     }
 
-    /// Returns the new row's number.
-    pub fn insert(&self, nonce: &Nonce, link: &Link, body: Option<&[u8]>) -> Result<i64> {
+    pub fn last_row(&self) -> Result<i64> {
+        Ok(self.0.prepare_cached("SELECT coalesce(max(row), 0) FROM links")?.query_row([], |row| row.get(0))?)
+    }
+
+    pub fn insert(&self, Place { row, nonce }: Place, link: &Link, body: Option<&[u8]>) -> Result<()> {
         let record = link.encode();
-        let mut insert = self.0.prepare_cached("INSERT INTO links VALUES (NULL, ?, ?, ?, ?, ?)")?;
-        Ok(insert.insert(params![link.due() as i64, nonce, record, crc(nonce, &record, body), body])?)
+        let mut insert = self.0.prepare_cached("INSERT INTO links VALUES (?1, ?1, ?2, ?3, ?4, ?5, ?6)")?;
+        insert.execute(params![row, link.due() as i64, nonce, record, crc(&nonce, &record, body), body])?;
+        Ok(())
     }
 
     pub fn update(&self, place: Place, link: &Link, body: Option<&[u8]>) -> Result<()> {
@@ -118,22 +123,41 @@ impl Db {
     }
 
     pub fn delete(&self, row: i64) -> Result<()> {
-        self.0.prepare_cached("DELETE FROM links WHERE row = ?")?.execute([row])?;
-        Ok(())
+        match self.0.prepare_cached("DELETE FROM links WHERE row = ?")?.execute([row])? {
+            0 => Err(damaged("a link that is due cannot be found")),
+            _ => Ok(()),
+        }
     }
 
-    /// SQLite keeps no checksums, and a changed byte must not pass for another link's row.
+    /// SQLite keeps no checksums, and a changed byte must not pass for another link's row, or for none.
     pub fn get(&self, row: i64) -> Result<Option<Row>> {
-        let mut select = self.0.prepare_cached("SELECT nonce, record, crc, body FROM links WHERE row = ?")?;
+        let mut select =
+            self.0.prepare_cached("SELECT nonce, record, crc, body, row_again FROM links WHERE row = ?")?;
         let found = select.query_row([row], |columns| {
             let (nonce, record) = (columns.get(0)?, columns.get_ref(1)?.as_blob()?);
             let body = columns.get_ref(3)?.as_blob_or_null()?;
-            let intact = columns.get::<_, u32>(2)? == crc(&nonce, record, body);
+            let intact = columns.get::<_, u32>(2)? == crc(&nonce, record, body) && columns.get::<_, i64>(4)? == row;
             let link = Link::decode(record).filter(|_| intact);
             Ok(link.map(|link| Row { place: Place { row, nonce }, link, body: body.map(Bytes::copy_from_slice) }))
         });
-        let damaged = || StoreError::Damaged("a link does not match its checksum".into());
-        found.optional()?.map(|row| row.ok_or_else(damaged)).transpose()
+        match found.optional()? {
+            Some(None) => Err(damaged("a link does not match its checksum")),
+            Some(intact) => Ok(intact),
+            None => self.check_absent(row).map(|()| None),
+        }
+    }
+
+    /// A search ends between two rows. Only if both have their true numbers is there really none between them.
+    fn check_absent(&self, row: i64) -> Result<()> {
+        for neighbour in [
+            "SELECT row IS row_again AND row < ?1 FROM links WHERE row < ?1 ORDER BY row DESC LIMIT 1",
+            "SELECT row IS row_again AND row > ?1 FROM links WHERE row > ?1 ORDER BY row LIMIT 1",
+        ] {
+            if self.0.prepare_cached(neighbour)?.query_row([row], |found| found.get(0)).optional()? == Some(false) {
+                return Err(damaged("links are out of order"));
+            }
+        }
+        Ok(())
     }
 
     pub fn due(&self, after: Due, now: u64, limit: usize) -> Result<Vec<Due>> {
@@ -164,6 +188,10 @@ impl Db {
     pub fn purge_log(&self) -> Result<()> {
         Ok(self.0.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))?)
     }
+}
+
+fn damaged(how: &str) -> StoreError {
+    StoreError::Damaged(how.into())
 }
 
 fn crc(nonce: &Nonce, record: &[u8], body: Option<&[u8]>) -> u32 {

@@ -2,6 +2,7 @@ use std::collections::HashSet;
 use std::fs;
 use std::time::Duration;
 
+use futures_util::future::join_all;
 use hush_api::links::State;
 use tempfile::TempDir;
 
@@ -64,10 +65,10 @@ async fn no_scrap_of_an_opened_link_stays_among_its_neighbours() {
         let size = if number % 50 == 0 { 9000 } else { 20 + number * 37 % 600 };
         rig.try_create(Kind::Plain, hashes, &marked(number, size)).await.unwrap()
     };
-    let ids = futures_util::future::join_all((0..LINKS).map(create)).await;
+    let ids = join_all((0..LINKS).map(create)).await;
     let order: Vec<_> = (0..LINKS).map(|index| index * 1571 % LINKS).collect();
     let (kept, opened) = order.split_at(LINKS / 5);
-    let seen = futures_util::future::join_all(opened.iter().map(|&number| rig.reveal(ids[number]))).await;
+    let seen = join_all(opened.iter().map(|&number| rig.reveal(ids[number]))).await;
     assert!(seen.iter().all(Result::is_ok));
     within_ten_seconds_only(&dir, kept.iter().copied().collect()).await;
 }
@@ -104,7 +105,7 @@ async fn a_restart_keeps_the_count_and_clears_away_files_without_a_link() {
 async fn ids_do_not_tell_how_many_links_came_before() {
     let dir = TempDir::new().unwrap();
     let rig = rig(&dir);
-    let ids = futures_util::future::join_all((0..64).map(|_| rig.create(Kind::Plain, b"a"))).await;
+    let ids = join_all((0..64).map(|_| rig.create(Kind::Plain, b"a"))).await;
     for byte in 0..32 {
         let values: HashSet<_> = ids.iter().map(|id| id.as_bytes()[byte]).collect();
         assert!(values.len() > 32, "byte {byte} is nearly constant");
@@ -130,6 +131,28 @@ async fn a_changed_byte_is_damage_until_the_link_expires_and_harms_no_other() {
     assert_eq!(opened, Ok(Some(b"b".into())));
     (rig.advance)(TTL);
     within_ten_seconds_only(&dir, HashSet::new()).await;
+}
+
+#[tokio::test]
+async fn bytes_overwritten_anywhere_never_make_a_link_gone() {
+    let dir = TempDir::new().unwrap();
+    let first = rig(&dir);
+    let ids = join_all((0..150).map(|_| first.create(Kind::Plain, b"a"))).await;
+    let (receipt, path) = (first.receipt, dir.path().join("links.db"));
+    drop(first);
+    let intact = fs::read(&path).unwrap();
+    for (round, start) in (0..intact.len() - 300).step_by(intact.len() / 150).enumerate() {
+        let mut bytes = intact.clone();
+        let noise = (start..).flat_map(|seed| crc32fast::hash(&seed.to_be_bytes()).to_be_bytes());
+        let length = [1, 16, 300][round % 3];
+        bytes.splice(start..start + length, noise.map(|byte| if round % 4 == 0 { 0 } else { byte }).take(length));
+        let dir = TempDir::new().unwrap();
+        fs::write(dir.path().join("links.db"), bytes).unwrap();
+        let Ok(store) = SqliteStore::open(dir.path(), u64::MAX, Clock::system()) else { continue };
+        for seen in join_all(ids.iter().map(|&id| store.apply(id, Op::Receipt { receipt }, Bytes::new()))).await {
+            assert!(matches!(seen, Ok(_) | Err(StoreError::Damaged(_))), "{length} at {start}: {:?}", seen.err());
+        }
+    }
 }
 
 #[tokio::test]

@@ -54,6 +54,7 @@ pub struct Transaction<'a> {
     db: &'a Db,
     shared: &'a Shared,
     now: u64,
+    last_row: Option<i64>,
     effects: Effects,
 }
 
@@ -69,7 +70,7 @@ struct Effects {
 impl<'a> Transaction<'a> {
     /// A refusal is one task's result. A fault undoes them all.
     pub fn run(db: &'a Db, shared: &'a Shared, now: u64, tasks: &mut [Task]) -> Result<Committed> {
-        let mut transaction = Self { db, shared, now, effects: Effects::default() };
+        let mut transaction = Self { db, shared, now, last_row: None, effects: Effects::default() };
         let results = transaction.commit(tasks).inspect_err(|_| db.roll_back())?;
         for task in tasks {
             if let Task::Create { body: NewBody::File(file), .. } = task {
@@ -105,7 +106,9 @@ impl<'a> Transaction<'a> {
         match task {
             Task::Create { nonce, link, body, .. } => {
                 let inline = if let NewBody::Inline(bytes) = body { Some(&bytes[..]) } else { None };
-                done.row = self.db.insert(nonce, link, inline)?;
+                done.row = self.last_row.map_or_else(|| self.db.last_row(), Ok)?.wrapping_add(1);
+                self.last_row = Some(done.row);
+                self.db.insert(Place { row: done.row, nonce: *nonce }, link, inline)?;
                 self.effects.growth += link.weight() as i64;
             }
             Task::Apply { place, op, answer } => {
