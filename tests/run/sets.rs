@@ -1,5 +1,8 @@
 //! Which sets a run uses.
 
+use approver::Laptop;
+use support::Server;
+
 use crate::*;
 
 fn two_sets() -> Machine {
@@ -51,4 +54,28 @@ fn a_project_file_can_do_nothing_else_and_is_never_quoted() {
         let run = values(&machine, "");
         assert!(run.exits(125, words).stdout().is_empty() && !run.stderr().contains("private"), "{}", run.stderr());
     }
+}
+
+#[test]
+fn a_forwarded_set_takes_its_place_among_the_others_and_leaves_nothing_behind() {
+    let (relay, machine) = (Server::start(&[]), two_sets());
+    let laptop = Laptop::pair(&relay.url, &machine, "laptop");
+    laptop.machine.pipe(&["vault", "add", "prod/B"], "forwarded-b").ok();
+    laptop.machine.run(&["approvals", "share", "build-box", "prod"]).ok();
+    assert_eq!(values(&machine, "-s base -s laptop:prod").ok(), "base-a forwarded-b\n");
+    assert_eq!(values(&machine, "-s laptop:prod -s base").ok(), "base-a base-b\n");
+    write(&machine, ".hush.toml", "sets = ['laptop:prod']");
+    assert_eq!(machine.run(&["run", "--file", "B", "sh", "-c", "cat $B"]).ok(), "[hush:B]");
+    assert_eq!(values(&machine, "-s laptop:other").exits(125, "").stdout(), "");
+    shell(&machine, "grep -r forwarded-b .").exits(1, "");
+}
+
+#[test]
+fn the_answer_to_an_ask_is_picked_up_first() {
+    let server = Server::start(&[]);
+    let machine = server.user();
+    add(&machine, "TOKEN", SECRET);
+    let link = machine.run(&["ask", "ASKED", "--no-wait"]).ok();
+    server.user().pipe(&["send", "--to", link.trim()], "typed-by-a-colleague").ok();
+    assert_eq!(sh(&machine, "echo $ASKED").ok(), "[hush:ASKED]\n");
 }

@@ -39,6 +39,7 @@ impl<'a> Plan<'a> {
         let dir = directory(request.dir.as_deref())?;
         let program = hush_run::locate(name, &dir)?;
         let (mut sources, origin) = source::choose(request.sets.as_deref(), &dir)?;
+        client.pick_up_answers();
         if mode == Mode::Captured && origin == Origin::Default && client.set_info(&Default::default())?.is_none() {
             sources.clear();
         }
@@ -89,12 +90,13 @@ impl<'a> Plan<'a> {
         let inherited = risky::inherited();
         let digests: Vec<_> = self.snapshots.iter().map(Snapshot::digest).collect();
         let (program, dir) = (self.program.as_os_str(), self.dir.as_os_str());
-        let covered = (&self.request.command, program, dir, &self.request.files, self.mode, digests, &inherited);
+        let Request { command, files, .. } = self.request;
+        let covered = (command, program, dir, files, self.mode, self.set_names(), digests, &inherited);
         let rules = self.snapshots.iter().map(|snapshot| snapshot.info().rule.clone());
         let forwarded = |source: &Source| Some(Forwarded { peer: source.peer.clone()?, set: source.set.to_string() });
         approvals::Request {
             action: "run",
-            summary: self.request.command.iter().fold("run".into(), |line, word| line + " " + &quote(word)),
+            summary: command.iter().fold("run".into(), |line, word| line + " " + &quote(word)),
             detail: self.detail(&inherited),
             rules: rules.chain((self.mode == Mode::Captured).then_some(Rule::Ask)).collect(),
             grant: Some(Scope::of(&covered)),
