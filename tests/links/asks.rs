@@ -188,3 +188,16 @@ fn an_expired_ask_is_reported_once_and_its_key_dropped() {
     asker.run(&["links", "collect"]).exits(0, "no ask is waiting");
     assert_eq!(fs::read_dir(asker.hush_home().join("links/asks")).unwrap().count(), 0);
 }
+
+#[test]
+fn a_wait_whose_answer_another_command_printed_does_not_pass_for_an_empty_one() {
+    let server = Server::start(&[]);
+    let asker = server.user();
+    let waiting = asker.spawn(&["ask"]);
+    let said = waiting.stderr.wait_for("waiting for the answer");
+    waiting.signal(Signal::STOP);
+    answer(&said, "plum").ok();
+    assert_eq!(asker.run(&["links", "collect"]).ok(), "plum");
+    waiting.signal(Signal::CONT);
+    assert_eq!(waiting.finish().exits(3, "another command printed the answer").stdout(), "");
+}

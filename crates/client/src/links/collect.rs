@@ -12,7 +12,7 @@ use super::ask::{OpenAsk, shown_names};
 use super::fault::Fault;
 use super::open::add_to_hint;
 use super::parallel::call_each;
-use super::records::{self, ASKS, Record};
+use super::records::{self, ASKS, LinkKind, Record};
 use crate::journal::Event;
 use crate::vault;
 use crate::{Client, Error, Kind, Result};
@@ -33,7 +33,7 @@ impl Client {
     /// cancel leaves the ask open. An ask with no names needs `write`.
     pub fn await_answer(&self, handle: &str, write: Option<WriteAnswer>) -> Result<Vec<SecretRef>> {
         let handle = self.find_link(handle)?.handle();
-        let Some(ask) = OpenAsk::load(&self.home, &handle)? else { return self.ended(&handle) };
+        let Some(ask) = OpenAsk::load(&self.home, &handle)? else { return ended(&self.find_link(&handle)?) };
         let (api, mut reachable) = (Api::new(&ask.record.server), true);
         loop {
             let (started, caller, id, token) = (Instant::now(), api.clone(), ask.record.id, ask.token);
@@ -55,10 +55,10 @@ impl Client {
     pub fn collect_answers(&self, which: Option<&str>, write: WriteAnswer) -> Result<()> {
         let mut asks = self.open_asks()?;
         if let Some(which) = which {
-            let handle = self.find_link(which)?.handle();
-            asks.retain(|ask| ask.record.handle() == handle);
+            let record = self.find_link(which)?;
+            asks.retain(|ask| ask.record.id == record.id);
             if asks.is_empty() {
-                return self.ended(&handle).map(|_| self.ui.note("that answer was already collected"));
+                return ended(&record).map(|_| self.ui.note("that answer was already collected"));
             }
         } else if asks.is_empty() {
             self.ui.note("no ask is waiting for an answer");
@@ -114,28 +114,28 @@ impl Client {
         // A waiting `hush ask` and a `hush run` may both have read the answer. One stores it.
         let _only_collector = self.home.lock(&file)?;
         let mut record = Record::load(&self.home, &handle)?.unwrap_or_else(|| ask.record.clone());
-        let is_over = match answer {
-            Some(answer) => {
-                if record.stored.is_none() {
-                    record.stored = Some(self.deliver_answer(ask, &answer, write)?);
-                    self.record(Event::Received, format!("the answer to {}", record.describe()));
-                    record.save(&self.home)?;
-                }
-                // If this fails, the next collection finds the answer stored, and only confirms.
-                api.confirm_answer(&record.id, &ask.token).is_ok()
+        let Some(answer) = answer else {
+            if let Ok(receipt) = api.receipt(Method::GET, &record.id, &ask.token) {
+                record.receipt = receipt;
+                record.save(&self.home)?;
             }
-            None => {
-                if let Ok(receipt) = api.receipt(Method::GET, &record.id, &ask.token) {
-                    record.receipt = receipt;
-                    record.save(&self.home)?;
-                }
-                true
-            }
+            records::forget(&self.home, &file);
+            return ended(&record).map(Some);
         };
-        if is_over {
+        let stored = if record.stored.is_some() {
+            ended(&record)
+        } else {
+            let names = self.deliver_answer(ask, &answer, write)?;
+            self.record(Event::Received, format!("the answer to {}", record.describe()));
+            record.stored = Some(names.clone());
+            record.save(&self.home)?;
+            Ok(names)
+        };
+        // If this fails, the next collection finds the answer stored, and only confirms.
+        if api.confirm_answer(&record.id, &ask.token).is_ok() {
             records::forget(&self.home, &file);
         }
-        self.ended(&handle).map(Some)
+        stored.map(Some)
     }
 
     fn deliver_answer(&self, ask: &OpenAsk, answer: &[u8], write: Option<WriteAnswer>) -> Result<Vec<SecretRef>> {
@@ -171,20 +171,20 @@ impl Client {
         }
         Ok([if free.is_empty() { Vec::new() } else { self.keep(free)? }, diverted].concat())
     }
+}
 
-    /// How an ask that is no longer open ended.
-    fn ended(&self, handle: &str) -> Result<Vec<SecretRef>> {
-        let record = self.find_link(handle)?;
-        let how = match record.receipt.state {
-            _ if record.kind != records::LinkKind::Ask => {
-                return Err(Error::usage(format!("{} is not an ask", record.describe())).hint("see `hush links ls`"));
-            }
-            State::Revoked => "was revoked",
-            _ => "has expired",
-        };
-        let gone = Error::new(Kind::Gone, format!("{} {how}", record.describe())).hint("ask again");
-        record.stored.ok_or(gone)
-    }
+/// How an ask that is no longer open ended: the names stored, or why there are none.
+fn ended(record: &Record) -> Result<Vec<SecretRef>> {
+    let how = match (&record.stored, record.receipt.state) {
+        _ if record.kind != LinkKind::Ask => {
+            return Err(Error::usage(format!("{} is not an ask", record.describe())).hint("see `hush links ls`"));
+        }
+        (Some(names), _) if !names.is_empty() => return Ok(names.clone()),
+        (Some(_), _) => "was answered, and another command printed the answer",
+        (None, State::Revoked) => "was revoked",
+        (None, _) => "has expired",
+    };
+    Err(Error::new(Kind::Gone, format!("{} {how}", record.describe())).hint("ask again"))
 }
 
 /// What each ask's server has for it now, oldest ask first.
