@@ -8,6 +8,7 @@ mod support;
 mod desktop;
 mod fingerprint;
 mod kdialog;
+mod passphrase;
 mod reader;
 mod stand_ins;
 mod terminal;

@@ -68,3 +68,14 @@ fn awkward_text_is_shown_in_the_c_locale() {
     desktop.dialog("<b>café & co ⏎ --ok-label=Allow").click("Allow once");
     asking.finish().ok();
 }
+
+#[test]
+fn the_third_button_allows_for_a_while() {
+    let desktop = Desktop::start();
+    let user = desktop.user();
+    user.pipe(&["vault", "add", "API_KEY"], "not-a-real-key").ok();
+    let running = user.spawn(&["run", "--", "true"]);
+    desktop.dialog("API_KEY").click("Allow for 15 min");
+    running.finish().ok();
+    user.run(&["run", "--", "true"]).ok();
+}

@@ -99,8 +99,7 @@ export class Inbox {
     this.troubles.delete(peer.spk);
     // Withdrawals go first, so that a request which is over never reaches the screen.
     for (const { id, request, reason } of messages.filter((message) => message.t === "withdraw")) {
-      const outcome = reason === "answered" || reason === "expired" ? reason : "cancelled";
-      this.#withdrawn.set(`${peer.spk} ${id} ${request}`, outcome);
+      this.#withdrawn.set(`${peer.spk} ${id} ${request}`, reason);
     }
     for (const request of messages.filter((message) => message.t === "request")) await this.#admit(peer, request);
     for (const waiting of [...this.waiting.values()]) {

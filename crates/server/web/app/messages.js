@@ -6,7 +6,7 @@ import { Refusal, unsealAndVerify } from "./wire.js";
 /** @typedef {{t: "request", hash: string, id: string, created: number, expires: number, host?: unknown,
  *   summary: string, detail: string[], code: string, ttlSeconds: number | null, biometry: boolean,
  *   push?: unknown}} Request */
-/** @typedef {{t: "withdraw", id: unknown, request: unknown, reason: unknown}} Withdrawal */
+/** @typedef {{t: "withdraw", id: string, request: string, reason: "answered" | "cancelled" | "expired"}} Withdrawal */
 
 const MAX_AHEAD = 5 * 60_000;
 const MAX_LIFE = 600_000;
@@ -26,11 +26,17 @@ const wellFormed = ({ id, action, summary, code, detail, biometry, created, expi
   expires - created <= MAX_LIFE &&
   (ttlSeconds === null || (Number.isInteger(ttlSeconds) && ttlSeconds >= 1 && ttlSeconds <= MAX_GRANT_SECONDS));
 
+/** @type {(message: Record<string, any>) => Withdrawal} */
+const withdrawal = ({ id, request, reason }) => {
+  if (![id, request].every(isText)) throw new Refusal("malformed");
+  return { t: "withdraw", id, request, reason: reason === "answered" || reason === "expired" ? reason : "cancelled" };
+};
+
 /** @type {(wire: string, device: Device, from: PublicKeys) => Promise<Request | Withdrawal>} */
 export const readMessage = async (wire, device, from) => {
   const { message, hash } = await unsealAndVerify(wire, ["request", "withdraw"], device, from);
-  if (message.t === "withdraw") return /** @type {Withdrawal} */ (message);
-  if (!wellFormed(message)) throw new Refusal("malformed");
+  if (message.t === "withdraw") return withdrawal(message);
+  if (!wellFormed(message) || "forward" in message) throw new Refusal("malformed");
   if (message.from !== from.spk) throw new Refusal("wrong-sender");
   return /** @type {Request} */ ({ ...message, hash });
 };
