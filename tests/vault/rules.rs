@@ -1,7 +1,7 @@
 //! Reading and every change that loses or loosens something pass the set's rule.
 
-use crate::approver::Screen;
-use crate::support::Machine;
+use crate::approver::{Screen, pair};
+use crate::support::{Machine, Server};
 use crate::{exported, files, values, vault_dir};
 
 const READS: [&[&str]; 2] = [&["vault", "get", "prod/KEY"], &["vault", "export", "prod"]];
@@ -74,6 +74,18 @@ fn allowed_changes_happen() {
     let shown = screen.shown();
     assert!(shown.len() == 2 && shown[0].contains("replace the secret prod/KEY"), "{shown:?}");
     assert!(shown[1].contains("From: ask") && shown[1].contains("To: open"), "{shown:?}");
+}
+
+#[test]
+fn removing_a_set_ends_its_shares() {
+    let (server, (screen, laptop)) = (Server::start(&[]), at_a_screen());
+    screen.allow();
+    pair(&server.url, &Machine::new(), &laptop, "laptop");
+    laptop.run(&["approvals", "share", "build-box", "prod"]).ok();
+    let is_shared = || laptop.run(&["approvals", "ls"]).ok().contains("prod");
+    assert!(is_shared());
+    laptop.run(&["vault", "rm", "prod/"]).ok();
+    assert!(!is_shared());
 }
 
 #[test]

@@ -20,6 +20,10 @@ impl Client {
             }
         };
         self.approve_loss(summary, &doomed)?;
+        // Shares end first, so that not even a crash lets a later set of this name start out shared.
+        if let Ref::Set(set) = what {
+            self.unshare_with_all(set)?;
+        }
         self.vault().remove(what, &doomed)?;
         self.record(Event::Removed, what.to_string());
         Ok(())
