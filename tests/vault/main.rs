@@ -8,8 +8,10 @@ mod support;
 mod crash;
 mod import;
 mod protect;
+mod received;
 mod rules;
 mod store;
+mod stored_home;
 
 use std::collections::BTreeMap;
 use std::fs;
