@@ -25,7 +25,7 @@ process.on("exit", () => {
 
 export const scratch = () => mkdtempSync(join(scratchRoot, "dir-"));
 
-/** A process in the background. `finished` gives `{code, bytes, stdout, stderr}`. */
+/** A process in the background. `finished` gives `{code, bytes, stdout, stderr}`. A null `input` stays open. */
 export function start(program, args, { input = "", ...options } = {}) {
   const child = spawn(program, args, options);
   children.add(child);
@@ -33,7 +33,8 @@ export function start(program, args, { input = "", ...options } = {}) {
   const text = (stream) => Buffer.concat(chunks[stream]).toString();
   for (const stream in chunks) child[stream].on("data", (chunk) => chunks[stream].push(chunk));
   // A program may exit without reading its input.
-  child.stdin.on("error", () => {}).end(input);
+  child.stdin.on("error", () => {});
+  if (input !== null) child.stdin.end(input);
 
   const finished = once(child, "close").then(([code]) => {
     children.delete(child);

@@ -10,7 +10,17 @@ import { $, copyable, input, progress, show, unsaved } from "./ui.js";
 /** @import { Bytes } from "./bytes.js" */
 /** @import { Ask } from "./exchange.js" */
 /** @typedef {{max_file_bytes: number, auth_required: boolean, public_url?: string}} Caps */
-/** @typedef {{kind: string, path: string, fragment: string, body: Bytes | string, proof: Bytes, passphraseProof?: Bytes, ask?: Ask}} Draft */
+/**
+ * @typedef {object} Draft A link that the server has yet to see.
+ * @property {"s" | "x" | "a"} kind
+ * @property {string} fragment
+ * @property {Bytes | string} body JSON, where it is a string.
+ * @property {Bytes} proof
+ * @property {Bytes} [passphraseProof]
+ * @property {Ask} [ask]
+ */
+
+const PATHS = { s: "secrets", x: "rich", a: "asks" };
 
 /** @type {Caps | undefined} */
 let knownCaps;
@@ -48,7 +58,7 @@ const upload = (path, fields, body) =>
   }).then(checked, disconnected);
 
 /** @type {(draft: Draft, receipt: Bytes) => Promise<{id: string, expires_at: string}>} */
-const post = async ({ path, body, proof, passphraseProof }, receipt) => {
+const post = async ({ kind, body, proof, passphraseProof }, receipt) => {
   const token = input("token").value.trim();
   if (/[^ -~]/.test(token)) throw new Error("The create token holds a character that no token has. Paste it again.");
   const fields = {
@@ -59,8 +69,8 @@ const post = async ({ path, body, proof, passphraseProof }, receipt) => {
   };
   const response =
     typeof body === "string"
-      ? call(path, { ...fields, "Content-Type": "application/json" }, { body })
-      : upload(path, { ...fields, "Hush-Ttl": `${lifetime()}` }, body);
+      ? call(PATHS[kind], { ...fields, "Content-Type": "application/json" }, { body })
+      : upload(PATHS[kind], { ...fields, "Hush-Ttl": `${lifetime()}` }, body);
   try {
     return await (await response).json();
   } catch (error) {

@@ -30,7 +30,7 @@ export const openEnvelope = async (key, envelope, kinds) => {
   } catch {
     // Reported below.
   }
-  throw new Error("What the server sent is damaged or does not belong to this link. Ask for a new one.");
+  throw new Error("What the server sent is damaged or does not belong to this link. Try again, or get a new one.");
 };
 
 /** @type {(names: string[]) => boolean} */

@@ -98,7 +98,8 @@ const codewords = (bytes, version) => {
   const [count, checks] = [BLOCKS[version - 1], CHECK_BYTES[version - 1]];
   const modules = frame(version, 0).flat();
   const room = (modules.filter((module) => module === FREE).length >> 3) - count * checks;
-  const bits = `0100${binary(bytes.length, version < 10 ? 8 : 16)}${Array.from(bytes, (byte) => binary(byte, 8)).join("")}0000`;
+  const text = Array.from(bytes, (byte) => binary(byte, 8)).join("");
+  const bits = `0100${binary(bytes.length, version < 10 ? 8 : 16)}${text}0000`;
   if (bits.length > room * 8) return undefined;
 
   const data = range(bits.length / 8).map((at) => parseInt(bits.slice(at * 8, at * 8 + 8), 2));

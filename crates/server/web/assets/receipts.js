@@ -11,15 +11,7 @@ import { $, attempt, copyable, element, show, unsaved } from "./ui.js";
 /** @typedef {Made & {made: number, until: number, state: string, at?: string}} Sent */
 
 const POLL_MILLISECONDS = 3000;
-/** @type {Record<string, string>} */
-const STATES = {
-  waiting: "Waiting",
-  answered: "Answered",
-  opened: "Opened",
-  revoked: "Revoked",
-  expired: "Expired",
-  unknown: "Unknown",
-};
+const WORDS = new Intl.RelativeTimeFormat("en");
 
 /** Each row, with the record that it shows. A row is redrawn only when that changes, so focus and errors stay.
  * @type {Map<string, {row: HTMLElement, shown: string}>} */
@@ -39,11 +31,10 @@ const everySent = () =>
 /** @param {string} time */
 function relative(time) {
   const minutes = (Date.parse(time) - Date.now()) / 60_000;
-  const words = new Intl.RelativeTimeFormat("en");
   if (Math.abs(minutes) < 1) return minutes > 0 ? "within a minute" : "just now";
-  if (Math.abs(minutes) < 59) return words.format(Math.round(minutes), "minute");
-  if (Math.abs(minutes) < 23.5 * 60) return words.format(Math.round(minutes / 60), "hour");
-  return words.format(Math.round(minutes / 1440), "day");
+  if (Math.abs(minutes) < 59) return WORDS.format(Math.round(minutes), "minute");
+  if (Math.abs(minutes) < 23.5 * 60) return WORDS.format(Math.round(minutes / 60), "hour");
+  return WORDS.format(Math.round(minutes / 1440), "day");
 }
 
 /** Reads the link's state, or with DELETE revokes it first. @type {(id: string, method: string) => Promise<void>} */
@@ -89,9 +80,9 @@ const collect = async ({ id, receipt }, ask) => {
 const drawRow = (sent, when) => {
   const { id, label, state, ask } = sent;
   const actions = element("div", { className: "row" });
-  const about = element("div", {}, element("p", {}, label), element("p", { className: "hint" }, when));
-  const badge = element("span", { className: `badge ${state}` }, STATES[state] ?? STATES.unknown);
-  const row = element("li", { tabIndex: -1 }, badge, about, actions);
+  const badge = element("span", { className: `badge ${state}` }, state);
+  const about = element("div", {}, element("p", {}, label), element("p", { className: "hint" }, badge, when));
+  const row = element("li", { tabIndex: -1 }, about, actions);
   /** @type {(caption: string, work: () => unknown) => void} */
   const offer = (caption, work) => {
     const props = { className: "quiet", ariaLabel: `${caption}: ${label}`, onclick: () => attempt(row, work) };
@@ -99,8 +90,9 @@ const drawRow = (sent, when) => {
   };
 
   if (ask && state === "answered") offer("Reveal", () => collect(sent, ask));
-  if (ask && state === "waiting")
+  if (ask && state === "waiting") {
     offer("Link", () => row.querySelector("pre") ?? row.append(copyable("Link", ask.link)));
+  }
   if (state === "waiting") offer("Revoke", () => revoke(sent));
   else if (state === "answered") offer("Discard", () => confirm("Delete the answer unread?") && revoke(sent));
   else offer("Remove", () => (forget(`sent/${id}`), render()));
@@ -117,7 +109,8 @@ async function revoke({ id }) {
 
 /** @param {Sent} sent */
 function rowFor(sent) {
-  const when = sent.state === "unknown" ? "The server has no record of it" : describe(sent);
+  const since = sent.at ? relative(sent.at) : `expires ${relative(sent.expires_at)}`;
+  const when = sent.state === "unknown" ? "the server has no record of it" : since;
   const shown = `${sent.state} ${when}`;
   const old = rows.get(sent.id);
   if (old?.shown === shown) return old.row;
@@ -126,14 +119,13 @@ function rowFor(sent) {
   const focused = old?.row.contains(document.activeElement);
   old?.row.replaceWith(row);
   if (focused) row.focus();
-  if (old && !old.shown.startsWith(sent.state)) $("news").textContent = `${sent.label}: ${sent.state}`;
+  if (old && !old.shown.startsWith(sent.state)) {
+    $("news").textContent = `${sent.label}: ${sent.state}`;
+    if (sent.id === watched && sent.state === "answered") row.scrollIntoView({ block: "nearest" });
+  }
   rows.set(sent.id, { row, shown });
   return row;
 }
-
-/** @type {(sent: Sent) => string} */
-const describe = ({ state, at, expires_at }) =>
-  at ? `${STATES[state]} ${relative(at)}` : `Expires ${relative(expires_at)}`;
 
 function render() {
   const wanted = everySent().map(rowFor);
@@ -164,7 +156,10 @@ export function watch(id) {
   watched = id;
 }
 
-setInterval(() => refresh(everySent().filter(({ id, ask }) => id === watched || ask)), POLL_MILLISECONDS);
+/** @type {(sent: Sent) => boolean} */
+const awaited = ({ id, ask, state }) => state === "waiting" && (id === watched || !!ask);
+
+setInterval(() => refresh(everySent().filter(awaited)), POLL_MILLISECONDS);
 addEventListener("storage", render);
 document.addEventListener("visibilitychange", () => refresh(everySent()));
 render();

@@ -1,4 +1,4 @@
-import { call, download, refused } from "./api.js";
+import { call, disconnected, download, refused } from "./api.js";
 import { arrive, dropKey, INTACT, wrongKey } from "./arrival.js";
 import { fromBase64url, random, toBase64url } from "./bytes.js";
 import { decrypt, derive, richKeys } from "./crypto.js";
@@ -24,7 +24,7 @@ const gone = () =>
 /** @param {Link} link */
 async function openPlain(link) {
   const fields = { "Hush-Proof": await derive(link.key, "proof"), "Hush-Require-Check": link.guessed ? "1" : "" };
-  ciphertext ??= (await (await call(`secrets/${link.id}/reveal`, fields)).json()).ciphertext;
+  ciphertext ??= (await (await call(`secrets/${link.id}/reveal`, fields)).json().catch(disconnected)).ciphertext;
   const data = await decrypt(link.key, fromBase64url(`${ciphertext}`)).catch(() => {});
   if (!data) {
     unsaved.add(ciphertext);
@@ -69,8 +69,7 @@ async function reveal(link) {
     } else if (refused(error, "wrong_key")) wrongKey();
     else if (refused(error, "no_key_check")) notice("This link is damaged", "Its key has stray characters.", INTACT);
     else if (refused(error, "passphrase_required")) {
-      $("locked").hidden = false;
-      input("passphrase").required = true;
+      $("locked").hidden = input("passphrase").disabled = false;
     } else throw error;
   } finally {
     unsaved.delete(link);

@@ -21,10 +21,10 @@ const draft = async (content, passphrase) => {
   const fragment = toBase64url(key);
   if (content.kind === "text" && content.data.length <= MAX_PLAIN_BYTES && !passphrase) {
     const body = JSON.stringify({ ciphertext: toBase64url(await encrypt(key, content.data)), ttl_seconds: lifetime() });
-    return { kind: "s", path: "secrets", fragment, body, proof: await derive(key, "proof") };
+    return { kind: "s", fragment, body, proof: await derive(key, "proof") };
   }
   const { key: envelopeKey, ...proofs } = await richKeys(key, passphrase);
-  return { kind: "x", path: "rich", fragment, body: await sealEnvelope(envelopeKey, content), ...proofs };
+  return { kind: "x", fragment, body: await sealEnvelope(envelopeKey, content), ...proofs };
 };
 
 /** @param {number} size */

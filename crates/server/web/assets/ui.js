@@ -76,7 +76,7 @@ addEventListener("beforeunload", (event) => unsaved.size && event.preventDefault
  * @type {(label: string, text: string, options?: {caption?: string, done?: () => void}) => HTMLElement} */
 export const copyable = (label, text, { caption, done } = {}) => {
   const box = element("pre", { tabIndex: 0, translate: false, oncopy: done }, text);
-  const status = element("span", { className: "hint", role: "status" });
+  const status = element("span", { className: "status", role: "status" });
   const onclick = async () => {
     try {
       await navigator.clipboard.writeText(text);

@@ -1,0 +1,69 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+
+import * as on from "./site.js";
+
+const hush = on.site();
+
+test("the reveal page is at most 15 kB as sent, with all that it ever loads", async (t) => {
+  const loaded = new Map();
+  const proxy = await hush.proxy({
+    pass(url, from, to) {
+      if (!url.startsWith("/api/")) from.on("data", (chunk) => loaded.set(url, (loaded.get(url) ?? 0) + chunk.length));
+      from.pipe(to);
+    },
+  });
+  const link = await on.peerOk(["send", hush.url, "--values", "--passphrase", "right"], '{"A":"1","B":"2"}');
+  await on.reveal(await hush.visit(link.trim().replace(hush.url, proxy)), "right");
+  const total = [...loaded.values()].reduce((sum, bytes) => sum + bytes);
+  t.diagnostic(`${total} bytes in ${loaded.size} files`);
+  assert(loaded.has("/assets/reveal.js") && total <= 15_000, `${total} bytes`);
+});
+
+test("every page and asset is locked down, and compressed only on request", async () => {
+  for (const path of ["/", "/ask", "/mcp", "/s/any", "/x/any", "/a/any", "/assets/reveal.js"]) {
+    const [plain, gzipped] = await Promise.all(
+      ["identity", "gzip"].map((coding) => fetch(hush.url + path, { headers: { "Accept-Encoding": coding } })),
+    );
+    assert.deepEqual([plain.status, await plain.text()], [200, await gzipped.text()]);
+    assert.deepEqual(
+      [plain, gzipped].map(({ headers }) => headers.get("content-encoding")),
+      [null, "gzip"],
+    );
+    assert.equal(plain.headers.get("cache-control"), "no-store");
+    assert.equal(plain.headers.get("referrer-policy"), "no-referrer");
+    const policy = plain.headers.get("content-security-policy");
+    assert.match(policy, /^default-src 'none';.*frame-ancestors 'none'/);
+    assert.doesNotMatch(policy, /unsafe|\*|:/);
+  }
+});
+
+test("behind a proxy at a sub-path, links, assets and calls keep the prefix", async () => {
+  const url = await hush.proxy({ prefix: "/tools/hush" });
+  const page = await hush.visit(`${url}/`);
+  const link = await on.sendText(page, "plum");
+  assert(link.startsWith(`${url}/s/`));
+  assert.deepEqual(await on.reveal(await hush.visit(link.replace("#", "/#"))), ["plum"]);
+
+  await page.getByRole("link", { name: "Ask" }).click();
+  await on.answer(await hush.visit(await on.ask(page)), { "Your answer": "fern" });
+  await on.collect(page);
+  assert.deepEqual(await on.shown(page), ["fern"]);
+
+  await page.getByRole("link", { name: "Agents" }).click();
+  await page.getByText("Cursor", { exact: true }).click();
+  await page.getByText(`hush mcp install cursor --base-url ${url}`, { exact: true }).waitFor();
+});
+
+test("the public address goes into links and /mcp; without one, a link is marked as local", async () => {
+  const url = "https://example.com/hush";
+  const server = await hush.server(["--public-url", url]);
+  const page = await hush.visit(`${server.url}/hush`);
+  assert((await on.sendText(page, "plum")).startsWith(`${url}/s/`));
+  assert(await page.getByText("this machine alone").isHidden());
+  assert((await (await fetch(`${server.url}/mcp`)).text()).includes(`hush mcp install codex --base-url ${url}<`));
+
+  await page.goto(hush.url);
+  await on.sendText(page, "plum");
+  assert(await page.getByText("this machine alone").isVisible());
+});
