@@ -153,7 +153,8 @@ impl Share {
             note(&format!("{set} is no longer shared with {peer}"));
         } else {
             client.share(&peer, &set, self.grants)?;
-            note(&format!("{peer} can now ask for {set}; there, run: hush run -s THIS_MACHINE:{set} -- COMMAND"));
+            note(&format!("{peer} can now ask for {set}, with `hush run -s NAME:{set} -- COMMAND`"));
+            note("NAME is what `hush approvals ls` calls this machine there");
         }
         Ok(())
     }

@@ -12,6 +12,10 @@ use ureq::{Agent, Body};
 use crate::{Cancel, Error, Result, http};
 
 const MAX_PAGE_BYTES: usize = 2 * MAX_MESSAGES_PER_BOX * MAX_POST_BYTES;
+
+/// How far a reader may run ahead of whoever verifies its pages, so that a flood takes no more memory.
+pub(super) const PAGES_IN_FLIGHT: usize = 2;
+
 const FIRST_RETRY: Duration = Duration::from_millis(200);
 const SLOWEST_RETRY: Duration = Duration::from_secs(3);
 
@@ -108,22 +112,30 @@ fn bodies(page: Page) -> Vec<String> {
 /// A message that is posted again, byte for byte, if the relay loses it.
 pub(super) struct Letter {
     body: String,
-    seq: Option<u64>,
+    /// Where to start looking for it, once it may have been posted.
+    after: Option<u64>,
 }
 
 impl Letter {
     pub fn new(body: String) -> Self {
-        Self { body, seq: None }
+        Self { body, after: None }
+    }
+
+    /// One that an earlier process may have posted.
+    pub fn resumed(body: String) -> Self {
+        Self { body, after: Some(0) }
     }
 
     /// Makes sure that the box holds this letter.
     pub fn deliver(&mut self, mailbox: &Mailbox) -> Result<()> {
-        if let Some(seq) = self.seq
-            && bodies(mailbox.read(seq.saturating_sub(1), 0)?).contains(&self.body)
+        // A post that fails may still have arrived.
+        if let Some(after) = self.after.replace(0)
+            && bodies(mailbox.read(after, 0)?).contains(&self.body)
         {
+            self.after = Some(after);
             return Ok(());
         }
-        self.seq = Some(mailbox.post(&self.body)?);
+        self.after = Some(mailbox.post(&self.body)?.saturating_sub(1));
         Ok(())
     }
 

@@ -10,7 +10,7 @@ use hush_proto::relay::{Cap, Device, Hello, Millis, PairingCode, Role, safety_nu
 use hush_vault::Rule;
 use serde::Serialize;
 
-use super::mailbox::{Letter, Mailbox, StopOnDrop};
+use super::mailbox::{Letter, Mailbox, PAGES_IN_FLIGHT, StopOnDrop};
 use super::peers::{Extras, Peer};
 use super::{Request, after, now, time_until};
 use crate::journal::Event;
@@ -225,10 +225,10 @@ impl Client {
         read: impl FnOnce(&Cancel, &mut dyn FnMut(Result<Vec<String>>)) + Send + 'static,
         find: impl Fn(&[String]) -> Option<T>,
     ) -> Result<Option<T>> {
-        let (tell, pages) = mpsc::channel();
+        let (tell, pages) = mpsc::sync_channel(PAGES_IN_FLIGHT);
         let stop = StopOnDrop::default();
         let (interrupt, reader_stop) = (tell.clone(), stop.0.clone());
-        let _hook = self.cancel.on_fire(move || _ = interrupt.send(Vec::new()));
+        let _hook = self.cancel.on_fire(move || _ = interrupt.try_send(Vec::new()));
         thread::spawn(move || read(&reader_stop, &mut |page| _ = tell.send(page.unwrap_or_default())));
         while let Ok(page) = pages.recv_timeout(time_until(deadline))
             && now() <= deadline

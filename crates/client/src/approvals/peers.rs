@@ -152,11 +152,15 @@ impl Client {
         let extras = |peers: &[Peer]| peers.iter().map(|peer| (peer.pairing(), peer.extras.clone())).collect();
         let mut pairings: BTreeMap<_, _> = extras(&peers);
         let outcome = change(&mut peers);
-        // First, and for old and new pairings both: a crash must not leave a phone without the
-        // passkey that it is held to. What was unpaired is dropped at the next change.
+        // First for old and new pairings both: a crash must not leave a phone without the passkey
+        // that it is held to.
         pairings.append(&mut extras(&peers));
+        let some_left = pairings.len() > peers.len();
         self.home.save(EXTRAS, &ExtrasFile { pairings })?;
         self.home.write(PEERS, &serde_json::to_vec_pretty(&peers).map_err(Error::failed)?)?;
+        if some_left {
+            self.home.save(EXTRAS, &ExtrasFile { pairings: extras(&peers) })?;
+        }
         Ok(outcome)
     }
 

@@ -1,18 +1,18 @@
 //! Asking paired approvers, all at once, until every goal is met or one cannot be.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::mpsc::{self, Sender};
+use std::sync::mpsc::{self, SyncSender};
 use std::thread;
 use std::time::Duration;
 
 use hush_proto::relay::{
-    Allow, Cap, Decision, Device, ForwardedSecret, Reason, Rejection, Ruling, SignKey, Verdict, Via, Why,
+    Allow, Cap, Decision, Device, ForwardedSecret, Millis, Reason, Rejection, Ruling, SignKey, Verdict, Via, Why,
 };
 
 use super::ballot::Ballot;
 use super::tally::Goal;
 use super::{Asking, Consent, Refusal, Stop};
-use crate::approvals::mailbox::{Letter, StopOnDrop};
+use crate::approvals::mailbox::{Letter, PAGES_IN_FLIGHT, StopOnDrop};
 use crate::approvals::{now, time_until};
 use crate::{Cancel, Client, Error};
 
@@ -27,7 +27,7 @@ struct Round<'a> {
     device: Device,
     goals: &'a [Goal],
     ballots: Vec<Ballot>,
-    /// By ballot. `None` is an approver that has no fingerprint to give.
+    /// By ballot. `None` is an answer that is no Allow.
     answers: BTreeMap<usize, Option<Allow>>,
     ignored: Vec<Rejection>,
     unreachable: BTreeSet<usize>,
@@ -84,12 +84,12 @@ impl Asking<'_> {
 
 impl Round<'_> {
     /// `Ok` only once every goal is met.
-    fn run(&mut self, deadline: u64) -> Result<(), Stop> {
-        let (tell, events) = mpsc::channel::<Event>();
+    fn run(&mut self, deadline: Millis) -> Result<(), Stop> {
+        let (tell, events) = mpsc::sync_channel::<Event>(PAGES_IN_FLIGHT);
         let stop = StopOnDrop::default();
         self.client.cancel.check()?;
         (0..self.ballots.len()).for_each(|index| self.send(index, &stop.0, tell.clone()));
-        let _hook = self.client.cancel.on_fire(move || _ = tell.send(None));
+        let _hook = self.client.cancel.on_fire(move || _ = tell.try_send(None));
         loop {
             let event = events.recv_timeout(time_until(deadline));
             self.client.cancel.check()?;
@@ -113,7 +113,7 @@ impl Round<'_> {
         }
     }
 
-    fn send(&self, index: usize, stop: &Cancel, tell: Sender<Event>) {
+    fn send(&self, index: usize, stop: &Cancel, tell: SyncSender<Event>) {
         let Ballot { peer, wire, pending, .. } = &self.ballots[index];
         let (client, expires) = (self.client.clone(), pending.request().expires);
         let (peer, letter, stop) = (peer.clone(), Letter::new(wire.clone()), stop.clone());
@@ -126,52 +126,60 @@ impl Round<'_> {
 
     fn hear(&mut self, index: usize, wire: &str) -> Result<(), Stop> {
         let Ballot { peer, pending, .. } = &self.ballots[index];
-        let name = peer.name.clone();
-        let verdict = match pending.judge(wire, &self.device) {
+        match pending.judge(wire, &self.device) {
             Ok(Ruling { verdict, push }) => {
                 self.client.renew_push(peer, push);
-                verdict
-            }
-            Err(rejection) => {
-                if rejection != Rejection::NotSealed && !self.ignored.contains(&rejection) {
-                    self.ignored.push(rejection);
-                    // Answers to earlier requests stay in the box, and are no news.
-                    if rejection != Rejection::OtherRequest {
-                        self.client.ui.note(&format!("{name}: ignored a message because {rejection}"));
-                    }
+                match verdict {
+                    Verdict::Allowed(allow) => self.allowed(index, allow),
+                    Verdict::Denied { via, reason } => Ok(self.denied(index, via, reason)?),
                 }
-                return Ok(());
             }
-        };
-        match verdict {
-            Verdict::Denied { reason: Some(reason), .. } => {
-                self.answers.insert(index, None);
-                Err(match reason {
-                    Reason::NotShared => Refusal::NotShared(name),
-                    Reason::TooLarge => Refusal::TooLarge(name),
-                    Reason::Failed => Refusal::NotReleased(name),
-                })?
+            Err(rejection) if rejection == Rejection::NotSealed || self.ignored.contains(&rejection) => Ok(()),
+            Err(rejection) => {
+                self.ignored.push(rejection);
+                // Answers to earlier requests stay in the box, and are no news.
+                if rejection != Rejection::OtherRequest {
+                    self.client.ui.note(&format!("{}: ignored a message because {rejection}", peer.name));
+                }
+                Ok(())
             }
-            Verdict::Denied { via: Via::None, .. } if pending.request().biometry => {
-                if self.answers.insert(index, None).is_none() {
+        }
+    }
+
+    fn allowed(&mut self, index: usize, allow: Allow) -> Result<(), Stop> {
+        let peer = &self.ballots[index].peer;
+        if self.answers.contains_key(&index) {
+            return Ok(());
+        }
+        // An approver that was removed during the wait has no say.
+        if self.client.refresh(peer)?.is_none() {
+            self.answers.insert(index, None);
+            return if self.is_within_reach() { Ok(()) } else { Err(Refusal::TooFewApprovers.into()) };
+        }
+        self.answers.insert(index, Some(allow));
+        match self.short_by() {
+            0 if self.goals.iter().any(Goal::is_quorum) => self.client.ui.note(&format!("{} allowed", peer.name)),
+            0 => {}
+            more => self.client.ui.note(&format!("{} allowed; {more} more needed", peer.name)),
+        }
+        Ok(())
+    }
+
+    /// A Deny ends the round, unless it is for lack of a reader and others can still meet the goals.
+    fn denied(&mut self, index: usize, via: Via, reason: Option<Reason>) -> Result<(), Refusal> {
+        let Ballot { peer, pending, .. } = &self.ballots[index];
+        let (name, first) = (peer.name.clone(), self.answers.insert(index, None).is_none());
+        match reason {
+            Some(Reason::NotShared) => Err(Refusal::NotShared(name)),
+            Some(Reason::TooLarge) => Err(Refusal::TooLarge(name)),
+            Some(Reason::Failed) => Err(Refusal::NotReleased(name)),
+            None if via == Via::None && pending.request().biometry => {
+                if first {
                     self.client.ui.note(&format!("{name} has no fingerprint to give"));
                 }
-                if self.is_within_reach() { Ok(()) } else { Err(Refusal::NoFingerprint.into()) }
+                if self.is_within_reach() { Ok(()) } else { Err(Refusal::NoFingerprint) }
             }
-            Verdict::Denied { .. } => {
-                self.answers.insert(index, None);
-                Err(Refusal::Denied { by: name }.into())
-            }
-            Verdict::Allowed(_) if self.answers.contains_key(&index) => Ok(()),
-            Verdict::Allowed(allow) => {
-                // An approver that was removed during the wait has no say.
-                let still_paired = self.client.refresh(peer)?.is_some();
-                self.answers.insert(index, still_paired.then_some(allow));
-                if still_paired && self.goals.iter().any(Goal::is_quorum) {
-                    self.client.ui.note(&format!("{name} allowed; {} more needed", self.short_by()));
-                }
-                if self.is_within_reach() { Ok(()) } else { Err(Refusal::TooFewApprovers.into()) }
-            }
+            None => Err(Refusal::Denied { by: name }),
         }
     }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
-use std::sync::mpsc::{self, Sender};
+use std::sync::mpsc::{self, SyncSender};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
@@ -13,7 +13,7 @@ use super::Office;
 use super::ledger::{self, Record};
 use super::prompt::Prompt;
 use super::queue::Queue;
-use crate::approvals::mailbox::{Letter, Mailbox, StopOnDrop};
+use crate::approvals::mailbox::{Letter, Mailbox, PAGES_IN_FLIGHT, StopOnDrop};
 use crate::approvals::peers::Peer;
 use crate::approvals::{after, now};
 use crate::{Cancel, Result};
@@ -48,7 +48,7 @@ pub(super) struct Desk {
     office: Arc<Office>,
     peer: Peer,
     outbox: Mailbox,
-    tell: Sender<Event>,
+    tell: SyncSender<Event>,
     queue: Queue<Received>,
     on_screen: Option<OnScreen>,
     /// By request id.
@@ -62,9 +62,9 @@ pub(super) struct Desk {
 
 impl Desk {
     pub fn serve(office: Arc<Office>, peer: Peer, closed: &Cancel) {
-        let (tell, events) = mpsc::channel();
+        let (tell, events) = mpsc::sync_channel(PAGES_IN_FLIGHT);
         let (inbox, stop, pages, closing) = (peer.inbox(), closed.clone(), tell.clone(), tell.clone());
-        let _hook = closed.on_fire(move || _ = closing.send(Event::Closed));
+        let _hook = closed.on_fire(move || _ = closing.try_send(Event::Closed));
         thread::spawn(move || inbox.watch(&stop, |page| _ = pages.send(Event::Page(page))));
 
         let mut desk = Self::open(office, peer, tell);
@@ -81,14 +81,14 @@ impl Desk {
         }
         // The process may be about to end, and must not leave a dialog behind.
         if let Some(OnScreen { stop, thread, .. }) = desk.on_screen {
-            drop(stop);
+            drop((stop, events));
             _ = thread.join();
         }
     }
 
-    fn open(office: Arc<Office>, peer: Peer, tell: Sender<Event>) -> Self {
+    fn open(office: Arc<Office>, peer: Peer, tell: SyncSender<Event>) -> Self {
         let records = ledger::all(&office.client.home).filter(|record| record.pairing == peer.pairing());
-        let known = |Record { id, expires, wire, .. }| (id, Known { expires, answer: Some(Letter::new(wire)) });
+        let known = |Record { id, expires, wire, .. }| (id, Known { expires, answer: Some(Letter::resumed(wire)) });
         let known: BTreeMap<_, _> = records.map(known).collect();
         Self {
             unsent: known.keys().cloned().collect(),
