@@ -63,7 +63,8 @@ impl Screen {
     /// Adds a fingerprint reader, on which every finger matches or none does.
     pub fn add_reader(&self, matches: bool) {
         self.set("finger", if matches { "verify-match" } else { "verify-no-match" });
-        ["fprintd-list", "fprintd-verify"].map(|program| self.install(program));
+        self.install("fprintd-list");
+        self.install("fprintd-verify");
     }
 
     /// Each dialog so far: its text, then its Allow buttons as `[label]`.

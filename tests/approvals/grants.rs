@@ -1,0 +1,100 @@
+//! "Allow for 15 min".
+
+use serde_json::{Value, json};
+
+use crate::mock_relay::Relay;
+use crate::puppet::Puppet;
+use crate::support::Machine;
+use crate::{add_secret, box_and_laptop, console, desktop, list};
+
+const RUN: &[&str] = &["run", "--", "true"];
+
+#[test]
+fn a_grant_outlives_its_process_and_covers_only_what_was_shown() {
+    let (screen, machine) = desktop();
+    add_secret(&machine, "KEY", "plum-fern-7391", "ask");
+    screen.allow_for_a_while();
+    machine.run(RUN).ok();
+    assert!(screen.shown()[0].contains("whatever it runs"));
+    screen.deny();
+    machine.run(RUN).ok();
+    assert_eq!(screen.shown().len(), 1);
+    machine.run(&["run", "--", "true", "again"]).exits(125, "denied");
+    machine.run(&["vault", "get", "KEY"]).exits(4, "denied");
+    assert!(screen.shown()[2].ends_with("[Allow once]"));
+}
+
+#[test]
+fn grants_are_listed_and_revoked() {
+    let (screen, machine) = desktop();
+    add_secret(&machine, "KEY", "plum-fern-7391", "ask");
+    screen.allow_for_a_while();
+    machine.run(RUN).ok();
+    machine.run(&["run", "--", "echo"]).ok();
+    screen.deny();
+    let grants = list(&machine, "grants");
+    assert_eq!(
+        json!([grants[0]["what"], grants[0]["by"], grants[1]["what"]]),
+        json!(["run true", "this screen", "run echo"])
+    );
+
+    machine.run(&["approvals", "revoke", "00000000"]).exits(1, "no grant has that id");
+    machine.run(&["approvals", "revoke", grants[0]["id"].as_str().unwrap()]).exits(0, "revoked 1 grant");
+    machine.run(RUN).exits(125, "denied");
+    machine.run(&["run", "--", "echo"]).ok();
+    machine.run(&["approvals", "revoke"]).ok();
+    machine.run(&["run", "--", "echo"]).exits(125, "denied");
+}
+
+#[test]
+fn a_grant_ends_after_15_minutes() {
+    let (screen, machine) = desktop();
+    add_secret(&machine, "KEY", "plum-fern-7391", "ask");
+    screen.allow_for_a_while();
+    machine.run(RUN).ok();
+    let path = machine.hush_home().join("relay/grants.json");
+    let mut file: Value = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
+    for time in ["created", "expires"] {
+        file["grants"][0][time] = (file["grants"][0][time].as_u64().unwrap() - 15 * 60_000).into();
+    }
+    std::fs::write(path, file.to_string()).unwrap();
+    screen.deny();
+    machine.run(RUN).exits(125, "denied");
+    assert_eq!(list(&machine, "grants").len(), 0);
+}
+
+#[test]
+fn a_fingerprint_rule_is_offered_no_grant() {
+    let (screen, machine) = desktop();
+    add_secret(&machine, "KEY", "plum-fern-7391", "fingerprint");
+    screen.add_reader(true);
+    screen.allow();
+    machine.run(RUN).ok();
+    assert!(screen.shown()[0].ends_with("[Allow once]"));
+}
+
+#[test]
+fn a_grant_from_afar_lives_with_the_secret_and_ends_with_the_pairing() {
+    let (_relay, machine, laptop) = box_and_laptop();
+    add_secret(&machine, "KEY", "plum-fern-7391", "ask");
+    laptop.screen.allow_for_a_while();
+    machine.run(RUN).ok();
+    machine.run(RUN).ok();
+    assert_eq!(laptop.screen.shown().len(), 1);
+    assert_eq!((list(&machine, "grants").len(), list(&laptop.machine, "grants").len()), (1, 0));
+
+    let (_screen, console) = console(&machine);
+    console.run(&["approvals", "rm", "laptop"]).ok();
+    machine.run(RUN).exits(125, "nobody to ask");
+}
+
+#[test]
+fn an_approvers_memory_of_a_grant_allows_once_and_starts_no_new_one() {
+    let (relay, machine) = (Relay::start(), Machine::new());
+    add_secret(&machine, "KEY", "plum-fern-7391", "ask");
+    let original = Puppet::approver(&relay, &machine, "original");
+    let running = machine.spawn(RUN);
+    original.send(&original.message(1).answer("session", "none"));
+    running.finish().ok();
+    assert_eq!(list(&machine, "grants").len(), 0);
+}
