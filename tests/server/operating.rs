@@ -7,7 +7,7 @@ use std::os::unix::fs::PermissionsExt;
 use rustix::process::Signal;
 
 use crate::http::{Api, begin_upload, contents, eventually, head, raw};
-use crate::support::{Machine, PATIENCE, Server};
+use crate::support::{Machine, PATIENCE, Running, Server};
 
 #[test]
 fn keeps_private_files_in_the_users_data_directory() {
@@ -45,6 +45,15 @@ fn sigterm_finishes_an_upload_drops_a_wait_and_leaves_no_opened_link_behind() {
     assert_eq!(server.process.finish().ok(), format!("{}\n", server.url));
     let data = contents(&server.machine.dir().join("data"));
     assert!(data.contains("LATE") && !data.contains("ENDED"));
+}
+
+#[test]
+fn outlives_its_terminal_under_nohup() {
+    let machine = Machine::new();
+    let process = Running::start(machine.program("nohup").args(["hush", "serve", "--listen", "127.0.0.1:0"]));
+    let url = process.stdout.first_line();
+    process.signal(Signal::HUP);
+    (0..10).for_each(|_| Api::at(&url).round_trip());
 }
 
 #[test]

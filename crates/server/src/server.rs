@@ -55,38 +55,11 @@ impl Server {
     /// Without `links` it is a relay alone.
     pub async fn start(config: NetConfig, relay: RelayConfig, links: Option<LinkConfig>) -> Result<Self, StartError> {
         let tls = config.tls.as_ref().map(tls::acceptor).transpose()?;
-        let (clock, bodies, metrics) = (Clock::system(), Bodies::default(), Arc::new(Metrics::new()));
-        let (store, redis): (Option<Arc<dyn LinkStore>>, _) = match &links {
-            None => (None, None),
-            Some(LinkConfig { storage: Storage::Directory(dir), quota, .. }) => {
-                (Some(Arc::new(SqliteStore::open(dir, *quota, clock.clone())?)), None)
-            }
-            Some(LinkConfig { storage: Storage::Redis(config), quota, .. }) => {
-                let redis = Redis::open(config).await?;
-                (Some(Arc::new(RedisLinks::open(&redis, *quota, clock.clone()).await)), Some(redis))
-            }
-        };
-        let limiter = |name, rate| -> Arc<dyn Limiter> {
-            match &redis {
-                Some(redis) => Arc::new(RedisLimiter::new(redis, name, rate, clock.clone())),
-                None => Arc::new(MemoryLimiter::new(rate, clock.clone())),
-            }
-        };
-        let boxes: Arc<dyn BoxStore> = match &redis {
-            Some(redis) => Arc::new(RedisBoxes::new(redis, relay.capacity, clock.clone())),
-            None => Arc::new(MemoryBoxes::new(relay.capacity, clock.clone())),
-        };
-        let relay = Relay::new(&relay, boxes, limiter("posts", relay.posts()));
-        let mut services = Services { links: None, relay, pages: relay::no_pages() };
-        if let Some((links, store)) = links.zip(store) {
-            let limiter = limiter("creates", links.creates);
+        let (clock, metrics) = (Clock::system(), Arc::new(Metrics::new()));
+        if let Some(links) = &links {
             metrics.quota_bytes.set(links.quota.try_into().unwrap_or(i64::MAX));
-            services.links = Some(Links::new(&links, config.public_url.clone(), store, limiter, bodies, clock.clone()));
-            services.pages = crate::pages::router(config.public_url.as_deref());
-            if links.approver_app {
-                services.pages = services.pages.merge(crate::app::router());
-            }
         }
+        let services = services(config.public_url.as_deref(), relay, links, &clock).await?;
         let cannot_listen = |cause| StartError::Listen(config.listen, cause);
         let listener = net::listen(config.listen).map_err(cannot_listen)?;
         let address = listener.local_addr().map_err(cannot_listen)?;
@@ -103,4 +76,47 @@ impl Server {
     pub async fn run(self, stop: impl Future<Output = ()>) {
         self.connections.serve(self.listener, stop).await;
     }
+}
+
+async fn services(
+    public_url: Option<&str>,
+    relay: RelayConfig,
+    links: Option<LinkConfig>,
+    clock: &Clock,
+) -> Result<Services, StartError> {
+    let (store, redis): (Option<Arc<dyn LinkStore>>, _) = match &links {
+        None => (None, None),
+        Some(LinkConfig { storage: Storage::Directory(dir), quota, .. }) => {
+            let store = SqliteStore::open(dir, *quota, clock.clone())?;
+            tracing::info!("keeping links in {}", dir.display());
+            (Some(Arc::new(store)), None)
+        }
+        Some(LinkConfig { storage: Storage::Redis(config), quota, .. }) => {
+            let redis = Redis::open(config).await?;
+            tracing::info!("keeping links and boxes in Redis");
+            (Some(Arc::new(RedisLinks::open(&redis, *quota, clock.clone()).await)), Some(redis))
+        }
+    };
+    let limiter = |name, rate| -> Arc<dyn Limiter> {
+        match &redis {
+            Some(redis) => Arc::new(RedisLimiter::new(redis, name, rate, clock.clone())),
+            None => Arc::new(MemoryLimiter::new(rate, clock.clone())),
+        }
+    };
+    let boxes: Arc<dyn BoxStore> = match &redis {
+        Some(redis) => Arc::new(RedisBoxes::new(redis, relay.capacity, clock.clone())),
+        None => Arc::new(MemoryBoxes::new(relay.capacity, clock.clone())),
+    };
+    let relay = Relay::new(&relay, boxes, limiter("posts", relay.posts()));
+    let mut services = Services { links: None, relay, pages: relay::no_pages() };
+    if let Some((links, store)) = links.zip(store) {
+        let limiter = limiter("creates", links.creates);
+        services.links =
+            Some(Links::new(&links, public_url.map(String::from), store, limiter, Bodies::default(), clock.clone()));
+        services.pages = crate::pages::router(public_url);
+        if links.approver_app {
+            services.pages = services.pages.merge(crate::app::router());
+        }
+    }
+    Ok(services)
 }

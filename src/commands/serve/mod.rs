@@ -4,6 +4,7 @@ mod flags;
 mod notices;
 mod relay;
 
+use std::io;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 
 use hush_client::{Error, Result};
@@ -70,24 +71,37 @@ impl Command {
 }
 
 fn serve(net: NetConfig, relay: RelayConfig, links: Option<LinkConfig>) -> Result<()> {
-    tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).log_internal_errors(false).init();
+    tracing_subscriber::fmt().with_writer(io::stderr).with_target(false).log_internal_errors(false).init();
     let (scheme, notices) = (if net.tls.is_some() { "https" } else { "http" }, notices::of(&net, links.as_ref()));
-    let (stop, stopped) = tokio::sync::oneshot::channel();
-    let mut stop = Some(stop);
-    ctrlc::set_handler(move || match stop.take() {
-        Some(stop) => _ = stop.send(()),
-        None => std::process::exit(130),
-    })
-    .map_err(Error::failed)?;
     tokio::runtime::Runtime::new().map_err(Error::failed)?.block_on(async {
+        let stop = stop_signal().map_err(Error::failed)?;
         let server =
             Server::start(net, relay, links).await.map_err(|error| Error::failed(&error).hint(error.hint()))?;
         terminal::line(&format!("{scheme}://{}", reachable(server.address())))?;
         notices.into_iter().for_each(terminal::note);
-        server.run(async { _ = stopped.await }).await;
+        server.run(stop).await;
         tracing::info!("stopped");
         Ok(())
     })
+}
+
+/// SIGHUP is left alone, so that `nohup` works.
+#[cfg(unix)]
+fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}
+
+#[cfg(windows)]
+fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+    let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    Ok(async move { _ = interrupt.recv().await })
 }
 
 /// A browser cannot open "every address".

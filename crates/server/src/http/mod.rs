@@ -89,7 +89,6 @@ impl Front {
         let peer = Peer::of(socket, request.headers(), self.trusted_proxy_hops);
         let mut response = self.dispatch(route, peer, request).await.unwrap_or_else(|error| self.fail(error, pattern));
         let headers = response.headers_mut();
-        headers.reserve(self.headers.len());
         for (name, value) in &self.headers {
             headers.entry(name).or_insert_with(|| value.clone());
         }
@@ -103,7 +102,7 @@ impl Front {
 
     async fn dispatch(&self, route: Route, peer: Peer, request: Request) -> Result<Response, ApiError> {
         Ok(match (route, &self.services.links) {
-            (Route::Links(call), Some(links)) => Box::pin(links.handle(call, peer, request)).await?,
+            (Route::Links(call), Some(links)) => links.handle(call, peer, request).await?,
             (Route::Relay, _) => {
                 self.services.relay.handle(peer, request, |cause| self.note_fault(cause, "/v1/*", None)).await
             }
@@ -185,8 +184,6 @@ pub fn empty(status: StatusCode) -> Response {
 
 pub fn respond(status: StatusCode, content_type: &'static str, body: impl Into<Body>) -> Response {
     let mut response = empty(status).map(|_| body.into());
-    // Room for the default headers too.
-    *response.headers_mut() = header::HeaderMap::with_capacity(12);
     response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static(content_type));
     response
 }

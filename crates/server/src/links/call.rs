@@ -11,6 +11,7 @@ pub enum Call {
     CreateAsk,
     /// The id is `None` where it is malformed, which is answered like an unknown one.
     On(Option<Token>, Action),
+    Answer(Option<Token>),
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -19,7 +20,6 @@ pub enum Action {
     Claim,
     Confirm,
     Question,
-    Answer,
     Collect,
     Collected,
     Receipt,
@@ -39,7 +39,7 @@ impl Call {
             ["rich", id, "confirm"] => (on(id, Action::Confirm), "POST", "/api/rich/{id}/confirm"),
             ["asks"] => (Self::CreateAsk, "POST", "/api/asks"),
             ["asks", id, "question"] => (on(id, Action::Question), "POST", "/api/asks/{id}/question"),
-            ["asks", id, "answer"] => (on(id, Action::Answer), "POST", "/api/asks/{id}/answer"),
+            ["asks", id, "answer"] => (Self::Answer(id.parse().ok()), "POST", "/api/asks/{id}/answer"),
             ["asks", id, "collect"] => (on(id, Action::Collect), "POST", "/api/asks/{id}/collect"),
             ["asks", id, "confirm"] => (on(id, Action::Collected), "POST", "/api/asks/{id}/confirm"),
             ["receipts", id] => {

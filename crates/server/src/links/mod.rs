@@ -13,6 +13,7 @@ pub mod suite;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use futures_util::future::BoxFuture;
 use hush_api::Token;
 use hush_api::links::{Caps, Code, cap};
 use hyper::StatusCode;
@@ -67,13 +68,18 @@ impl Links {
         }
     }
 
-    pub async fn handle(&self, call: Call, peer: Peer, request: Request) -> Result<Response, ApiError> {
+    /// Boxed, so that a connection's task is no larger for the calls that it does not make.
+    pub fn handle(&self, call: Call, peer: Peer, request: Request) -> BoxFuture<'_, Result<Response, ApiError>> {
         match call {
-            Call::Caps => Ok(json(StatusCode::OK, &self.caps)),
-            Call::CreatePlain => self.create_plain(peer, request).await,
-            Call::CreateRich => self.create_rich(peer, request).await,
-            Call::CreateAsk => self.create_ask(peer, request).await,
-            Call::On(id, action) => self.act(id, action, peer, request).await,
+            Call::Caps => Box::pin(async { Ok(json(StatusCode::OK, &self.caps)) }),
+            Call::CreatePlain => Box::pin(self.create_plain(peer, request)),
+            Call::CreateRich => Box::pin(self.create_rich(peer, request)),
+            Call::CreateAsk => Box::pin(self.create_ask(peer, request)),
+            Call::Answer(id) => Box::pin(self.answer(id, peer, request)),
+            Call::On(id, action) => match request::op(action, &request) {
+                Ok(op) => Box::pin(self.act(id, op, peer, request::wait(&request))),
+                Err(error) => Box::pin(async { Err(error) }),
+            },
         }
     }
 }

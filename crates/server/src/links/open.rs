@@ -6,14 +6,13 @@ use axum::body::Body;
 use bytes::Bytes;
 use futures_util::StreamExt;
 use hush_api::Token;
-use hush_api::links::{ENVELOPE_ROOM, MAX_ANSWER_BYTES, MAX_WAIT_SECONDS, Receipt, State, header};
+use hush_api::links::{ENVELOPE_ROOM, MAX_ANSWER_BYTES, Receipt, State, header};
 use hyper::StatusCode;
 use hyper::header::CONTENT_LENGTH;
 use tokio::time::{Instant, timeout_at};
 
-use super::call::Action;
 use super::link::Op;
-use super::request::{self, optional, required};
+use super::request::{self, required};
 use super::store::{Blob, Reply};
 use super::{Links, digest, rfc3339};
 use crate::http::{ApiError, JSON, Request, Response, empty, json, respond};
@@ -22,42 +21,16 @@ use crate::peer::Peer;
 const BINARY: &str = "application/octet-stream";
 
 impl Links {
-    pub(super) async fn act(
-        &self,
-        id: Option<Token>,
-        action: Action,
-        peer: Peer,
-        request: Request,
-    ) -> Result<Response, ApiError> {
-        let op = match action {
-            Action::Reveal => Op::Reveal {
-                proof: optional(&request, header::PROOF)?,
-                require_check: request.headers().get(header::REQUIRE_CHECK).is_some_and(|value| value != "0"),
-            },
-            Action::Claim => Op::Claim {
-                proof: required(&request, header::PROOF)?,
-                claim: required(&request, header::CLAIM)?,
-                passphrase: optional(&request, header::PASSPHRASE_PROOF)?,
-            },
-            Action::Confirm => Op::Confirm { claim: required(&request, header::CLAIM)? },
-            Action::Question => Op::Question { proof: required(&request, header::PROOF)? },
-            Action::Answer => return self.answer(id, peer, request).await,
-            Action::Collect => Op::Collect { receipt: required(&request, header::RECEIPT)? },
-            Action::Collected => Op::Collected { receipt: required(&request, header::RECEIPT)? },
-            Action::Receipt => Op::Receipt { receipt: required(&request, header::RECEIPT)? },
-            Action::Revoke => Op::Revoke { receipt: required(&request, header::RECEIPT)? },
-        };
-        let wait = request::wait(&request).min(MAX_WAIT_SECONDS);
-        drop(request);
+    pub(super) async fn act(&self, id: Option<Token>, op: Op, peer: Peer, wait: u64) -> Result<Response, ApiError> {
         let id = id.ok_or(op.missing())?;
         let reply = match op {
-            Op::Collect { .. } if wait > 0 => self.wait_for_answer(id, op, peer, wait).await?,
+            Op::Collect { .. } if wait > 0 => Box::pin(self.wait_for_answer(id, op, peer, wait)).await?,
             _ => self.store.apply(id, op, Bytes::new()).await?,
         };
         self.render(op, reply, peer)
     }
 
-    async fn answer(&self, id: Option<Token>, peer: Peer, request: Request) -> Result<Response, ApiError> {
+    pub(super) async fn answer(&self, id: Option<Token>, peer: Peer, request: Request) -> Result<Response, ApiError> {
         let proof = required(&request, header::PROOF)?;
         let size = request::length(&request, MAX_ANSWER_BYTES + ENVELOPE_ROOM)?;
         self.charge(peer, size).await?;

@@ -3,10 +3,14 @@
 use base64::engine::general_purpose::{GeneralPurpose, NO_PAD};
 use base64::{Engine, alphabet};
 use hush_api::Token;
-use hush_api::links::{Code, DEFAULT_TTL_SECONDS, MAX_CIPHERTEXT_CHARS, MAX_PLAIN_BYTES, TTL_SECONDS, header};
+use hush_api::links::{
+    Code, DEFAULT_TTL_SECONDS, MAX_CIPHERTEXT_CHARS, MAX_PLAIN_BYTES, MAX_WAIT_SECONDS, TTL_SECONDS, header,
+};
 use hyper::body::Body;
 use serde::Deserialize;
 
+use super::call::Action;
+use super::link::Op;
 use crate::http::{ApiError, Request};
 
 pub const MAX_JSON_BYTES: usize = 128 << 10;
@@ -22,6 +26,26 @@ pub fn optional(request: &Request, name: &str) -> Result<Option<Token>, ApiError
 
 pub fn required(request: &Request, name: &str) -> Result<Token, ApiError> {
     optional(request, name)?.ok_or_else(|| ApiError::new(Code::BadRequest, format!("the {name} header is missing")))
+}
+
+pub fn op(action: Action, request: &Request) -> Result<Op, ApiError> {
+    Ok(match action {
+        Action::Reveal => Op::Reveal {
+            proof: optional(request, header::PROOF)?,
+            require_check: request.headers().get(header::REQUIRE_CHECK).is_some_and(|value| value != "0"),
+        },
+        Action::Claim => Op::Claim {
+            proof: required(request, header::PROOF)?,
+            claim: required(request, header::CLAIM)?,
+            passphrase: optional(request, header::PASSPHRASE_PROOF)?,
+        },
+        Action::Confirm => Op::Confirm { claim: required(request, header::CLAIM)? },
+        Action::Question => Op::Question { proof: required(request, header::PROOF)? },
+        Action::Collect => Op::Collect { receipt: required(request, header::RECEIPT)? },
+        Action::Collected => Op::Collected { receipt: required(request, header::RECEIPT)? },
+        Action::Receipt => Op::Receipt { receipt: required(request, header::RECEIPT)? },
+        Action::Revoke => Op::Revoke { receipt: required(request, header::RECEIPT)? },
+    })
 }
 
 /// The declared length of a binary body.
@@ -87,5 +111,5 @@ fn empty() -> ApiError {
 /// The `wait` in a query, in whole seconds.
 pub fn wait(request: &Request) -> u64 {
     let mut pairs = request.uri().query().unwrap_or_default().split('&');
-    pairs.find_map(|pair| pair.strip_prefix("wait=")?.parse().ok()).unwrap_or(0)
+    pairs.find_map(|pair| pair.strip_prefix("wait=")?.parse().ok()).unwrap_or(0).min(MAX_WAIT_SECONDS)
 }

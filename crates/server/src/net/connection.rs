@@ -6,7 +6,7 @@ use std::pin::pin;
 use std::sync::Arc;
 
 use axum::body::Body;
-use hyper::body::Incoming;
+use hyper::body::{Body as _, Incoming};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
@@ -31,7 +31,9 @@ pub async fn serve(
     let service = service_fn(|request: hyper::Request<Incoming>| {
         let phase = if is_repeatable(&request) { Phase::Waiting } else { Phase::Working };
         pace.begin(phase);
-        let request = request.map(|body| Body::new(PacedBody::new(body, pace.clone(), phase)));
+        let request = request.map(|body| {
+            if body.is_end_stream() { Body::empty() } else { Body::new(PacedBody::new(body, pace.clone(), phase)) }
+        });
         async move {
             let response = front.handle(address, request).await;
             pace.begin(Phase::Idle);

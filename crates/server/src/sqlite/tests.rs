@@ -61,8 +61,8 @@ async fn no_scrap_of_an_opened_link_stays_among_its_neighbours() {
     let dir = TempDir::new().unwrap();
     let rig = &rig(&dir);
     let create = async |number: usize| {
-        let hashes = Hashes { receipt: (number % 3 == 0).then_some(rig.receipt), ..Hashes::default() };
-        let size = if number % 50 == 0 { 9000 } else { 20 + number * 37 % 600 };
+        let hashes = Hashes { receipt: number.is_multiple_of(3).then_some(rig.receipt), ..Hashes::default() };
+        let size = if number.is_multiple_of(50) { 9000 } else { 20 + number * 37 % 600 };
         rig.try_create(Kind::Plain, hashes, &marked(number, size)).await.unwrap()
     };
     let ids = join_all((0..LINKS).map(create)).await;
