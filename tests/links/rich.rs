@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use crate::mock::{Mock, body_of};
 use crate::support::terminal::Terminal;
 use crate::support::{Machine, PATIENCE, Server, finish};
-use crate::{binary, contents, holds, open, send_file};
+use crate::{binary, contents, holds, open, send_file, with_wrong_key};
 
 #[test]
 fn the_limit_opens_and_one_byte_more_is_refused() {
@@ -58,6 +58,7 @@ fn a_download_cut_at_any_point_resumes_here_and_nowhere_else() {
         assert!(!reader.dir().join("key").exists());
         keep.store(0, Ordering::SeqCst);
         open(&link).exits(3, "gone");
+        reader.run(&["open", &with_wrong_key(&link)]).exits(1, "key in this link is wrong");
         reader.run(&["open", &link, "--out", "key"]).ok();
         assert!(fs::read(reader.dir().join("key")).unwrap() == file);
         reader.run(&["open", &link]).exits(3, "gone");
