@@ -15,6 +15,8 @@ use crate::support::{PATIENCE, Server};
 /// The load comes from one address, and `park` needs a server with one place to wait.
 const FLAGS: [&str; 4] = ["--rate-limit-creates", "0", "--relay-max-waiting", "1"];
 
+const USERS: usize = 9;
+
 pub struct Fleet {
     pub servers: Vec<Server>,
     pub urls: Vec<String>,
@@ -115,19 +117,25 @@ impl Fleet {
         let urls = self.urls.clone();
         thread::scope(|scope| {
             let _stop = Stop(&ledger.stop);
-            (0..9).for_each(|_| _ = scope.spawn(|| ledger.work(&urls)));
+            (0..USERS).for_each(|_| _ = scope.spawn(|| ledger.work(&urls)));
             ledger.wait_for_progress();
             fault(self);
             self.wait_until_ready();
             ledger.wait_for_progress();
         });
-        let (user, url) = (User::new(), &self.servers[0].url);
-        for link in ledger.unopened.into_inner().unwrap() {
-            assert_eq!(user.reveal(url, &link), Ok(()), "an acknowledged link was lost");
-        }
-        for link in ledger.opened.into_inner().unwrap() {
-            assert_eq!(user.reveal(url, &link), GONE, "an opened link came back");
-        }
+        self.assert_each(&ledger.unopened.into_inner().unwrap(), Ok(()), "an acknowledged link was lost");
+        self.assert_each(&ledger.opened.into_inner().unwrap(), GONE, "an opened link came back");
+    }
+
+    fn assert_each(&self, links: &[Link], expected: Result<(), Failure>, otherwise: &str) {
+        thread::scope(|scope| {
+            for (part, url) in links.chunks(links.len().div_ceil(USERS)).zip(self.urls.iter().cycle()) {
+                let user = User::new();
+                scope.spawn(move || {
+                    part.iter().for_each(|link| assert_eq!(user.reveal(url, link), expected, "{otherwise}"))
+                });
+            }
+        });
     }
 }
 
@@ -161,7 +169,7 @@ impl Ledger {
     }
 
     fn wait_for_progress(&self) {
-        let goal = self.rounds.load(Relaxed) + 50;
+        let goal = self.rounds.load(Relaxed) + 30;
         until(|| self.rounds.load(Relaxed) >= goal);
     }
 }

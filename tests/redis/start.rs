@@ -1,8 +1,9 @@
 //! What a server checks before it trusts a Redis.
 
+use std::path::Path;
 use std::process::Command;
 
-use crate::fleet::User;
+use crate::fleet::{Fleet, User};
 use crate::replicas::follow;
 use crate::scratch::ScratchRedis;
 use crate::support::{Finished, Machine, Server, finish};
@@ -68,21 +69,36 @@ fn a_password_comes_from_the_environment_and_is_never_shown() {
     assert!(!said.contains("hunter2"), "{said}");
 }
 
-#[test]
-fn tls_needs_a_certificate_that_is_trusted() {
-    let dir = tempfile::tempdir().unwrap();
-    let [cert, key] = ["cert.pem", "key.pem"].map(|name| dir.path().join(name).display().to_string());
+/// The paths of a new certificate for 127.0.0.1, and of its key.
+fn certificate(dir: &Path, name: &str) -> [String; 2] {
+    let [cert, key] = ["crt", "key"].map(|extension| format!("{}/{name}.{extension}", dir.display()));
     let request = "req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=redis \
                    -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE";
     finish(Command::new("openssl").args(request.split_whitespace()).args(["-out", &cert, "-keyout", &key]), b"").ok();
+    [cert, key]
+}
+
+#[test]
+fn tls_needs_a_certificate_that_is_trusted() {
+    let dir = tempfile::tempdir().unwrap();
+    let [[cert, key], [another, _]] = ["redis", "another"].map(|name| certificate(dir.path(), name));
     let redis = ScratchRedis::start(&format!(
         "--port 0 --tls-port PORT --tls-auth-clients no --tls-cert-file {cert} --tls-key-file {key}"
     ));
     let url = redis.url().replace("redis:", "rediss:");
-    refused(&url).exits(1, "certificate");
-    assert_serves(&Server::start_on(
-        Machine::new().with_env("SSL_CERT_FILE", &cert),
-        "127.0.0.1:0",
-        &["--redis", &url],
-    ));
+    let trusting = |cert| Machine::new().with_env("SSL_CERT_FILE", cert).with_env("REDIS_URL", &url);
+    trusting(&another).spawn(&["serve", "--listen", "127.0.0.1:0"]).finish().exits(1, "certificate");
+    assert_serves(&Server::start_on(trusting(&cert), "127.0.0.1:0", &[]));
+}
+
+#[test]
+fn the_documented_user_is_enough_over_a_unix_socket() {
+    let redis = ScratchRedis::start("");
+    let acl = include_str!("../../docs/redis.md").lines().find(|line| line.starts_with("ACL SETUSER")).unwrap();
+    assert_eq!(redis.cli(acl), "OK");
+    let url = format!("redis+unix://{}/socket?user=hush&pass=PASSWORD&db=3", redis.dir().display());
+    let fleet = Fleet::with_flags(&url, &["--relay-max-waiting", "1"]);
+    assert_serves(&fleet.servers[0]);
+    fleet.assert_a_post_wakes_readers_elsewhere();
+    assert_eq!(redis.cli("ACL LOG"), "");
 }

@@ -2,7 +2,7 @@
 //!
 //! A post waits for no replica. The protocol lets a relay drop a message, and senders post again.
 
-use futures_util::future::{BoxFuture, try_join_all};
+use futures_util::future::BoxFuture;
 use hush_api::Token;
 use hush_api::relay::{MAX_MESSAGES_PER_BOX, Message, Page, RETENTION};
 use redis::Cmd;
@@ -92,17 +92,11 @@ impl BoxStore for RedisBoxes {
     }
 
     fn wakeups(&self) -> &Wakeups<Token> {
-        &self.redis.0.wakeups
+        &self.redis.session.wakeups
     }
 
-    fn sweep(&self) -> BoxFuture<'_, Result<(), StoreError>> {
-        Box::pin(async {
-            let stale = self.stale();
-            for due in self.redis.due(INDEX, TOTAL, stale).await.into_iter().flatten() {
-                self.saw(due.shard, due.bytes, due.count);
-                try_join_all(due.keys.into_iter().map(|key| self.trim(key, stale))).await?;
-            }
-            Ok(())
-        })
+    fn sweep(&self) -> BoxFuture<'_, ()> {
+        let (stale, saw) = (self.stale(), |shard, bytes, boxes| self.saw(shard, bytes, boxes));
+        Box::pin(self.redis.sweep((INDEX, TOTAL), stale, saw, move |key| self.trim(key, stale)))
     }
 }

@@ -4,7 +4,7 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use bytes::Bytes;
-use futures_util::future::{BoxFuture, join_all};
+use futures_util::future::BoxFuture;
 use futures_util::stream::BoxStream;
 use futures_util::{StreamExt, stream};
 use hush_api::Token;
@@ -45,8 +45,8 @@ struct Loaded {
 
 impl RedisLinks {
     pub async fn open(redis: &Redis, quota: u64, clock: Clock) -> Self {
-        let swaps = Arc::new(Swaps::new(Commits::start(&redis.0), quota));
-        let wakeups = redis.0.wakeups.watched_as(Token::sha256);
+        let swaps = Arc::new(Swaps::new(Commits::start(&redis.session), quota));
+        let wakeups = redis.session.wakeups.watched_as(Token::sha256);
         let links = Arc::new(Links { redis: redis.clone(), swaps, wakeups, clock });
         // This also learns how much of the quota is taken.
         links.sweep().await;
@@ -193,12 +193,9 @@ impl Links {
         Blob::Stream(parts.boxed())
     }
 
-    /// What fails here is due again in a moment, and an outage is reported elsewhere.
     async fn sweep(&self) {
-        for due in self.redis.due(INDEX, TOTAL, self.clock.now()).await.into_iter().flatten() {
-            self.swaps.saw(due.shard, due.bytes);
-            join_all(due.keys.into_iter().map(|key| self.apply(key, Op::Sweep, Bytes::new()))).await;
-        }
+        let saw = |shard, bytes, _| self.swaps.saw(shard, bytes);
+        self.redis.sweep((INDEX, TOTAL), self.clock.now(), saw, |key| self.apply(key, Op::Sweep, Bytes::new())).await;
     }
 }
 

@@ -17,9 +17,11 @@ mod tests;
 
 use std::sync::Arc;
 
+use futures_util::TryFutureExt;
 use futures_util::future::join_all;
 use hush_api::Token;
 use redis::{Cmd, FromRedisValue, RedisError};
+use tokio::sync::Semaphore;
 
 pub use self::boxes::RedisBoxes;
 pub use self::checks::OpenError;
@@ -29,6 +31,8 @@ pub use self::links::RedisLinks;
 use self::session::Session;
 use crate::links::store::StoreError;
 
+/// Commands under way, which bounds the answers that Redis and this server have to hold.
+const AT_ONCE: usize = 256;
 /// The most keys that one sweep takes from a shard.
 const SWEEP_PART: usize = 256;
 
@@ -40,34 +44,43 @@ pub struct RedisConfig {
 }
 
 #[derive(Clone)]
-pub struct Redis(Arc<Session>);
-
-/// What a shard holds of links or of boxes.
-struct Due {
-    shard: Shard,
-    bytes: u64,
-    count: u64,
-    /// Those that a sweep has work on.
-    keys: Vec<Token>,
+pub struct Redis {
+    session: Arc<Session>,
+    turns: Arc<Semaphore>,
 }
 
 impl Redis {
     pub async fn open(config: &RedisConfig) -> Result<Self, OpenError> {
-        Session::open(config).await.map(Self)
+        Ok(Self { session: Session::open(config).await?, turns: Arc::new(Semaphore::new(AT_ONCE)) })
     }
 
     /// Waits for no replica: changes to links go through [`commit`].
     async fn run<T: FromRedisValue>(&self, shard: Shard, command: Cmd) -> Result<T, StoreError> {
-        Ok(self.0.connection()?.run(&shard.key(""), command).await?)
+        let _turn = self.turns.acquire().await;
+        Ok(self.session.connection()?.run(&shard.key(""), command).await?)
     }
 
-    async fn due(&self, index: &str, total: &str, until: u64) -> Vec<Result<Due, StoreError>> {
-        join_all(Shard::all().map(|shard| async move {
+    /// Tells `saw` each shard's bytes and count, and runs `clear` on the keys in `index` that are due by `until`.
+    ///
+    /// What fails is due again next time, and an outage is reported by the requests that meet it.
+    async fn sweep<F: Future>(
+        &self,
+        (index, total): (&str, &str),
+        until: u64,
+        saw: impl Fn(Shard, u64, u64),
+        clear: impl Fn(Token) -> F,
+    ) {
+        let due = |shard: Shard| {
             let command = script::DUE.on(&[&shard.key(index), &shard.key(total)]).arg(until).arg(SWEEP_PART).take();
-            let (bytes, count, keys): (_, _, Vec<String>) = self.run(shard, command).await?;
-            Ok(Due { shard, bytes, count, keys: keys.iter().flat_map(|key| key.parse()).collect() })
-        }))
-        .await
+            let saw = &saw;
+            self.run::<(u64, u64, Vec<String>)>(shard, command).map_ok(move |(bytes, count, keys)| {
+                saw(shard, bytes, count);
+                keys
+            })
+        };
+        for keys in join_all(Shard::all().map(due)).await.into_iter().flatten() {
+            join_all(keys.iter().flat_map(|key| key.parse()).map(&clear)).await;
+        }
     }
 }
 

@@ -60,8 +60,10 @@ impl Session {
         let mut failure = OpenError::BadUrl;
         while let Some(attempt) = attempts.next().await {
             match attempt {
-                Ok(connections) => {
+                Ok(mut connections) => {
                     *lock(&self.current) = Ok(connections.commands.clone());
+                    // Last, because it wakes every waiting request to read again.
+                    connections.subscriber.subscribe(&keys::channel()).await?;
                     return Ok(connections);
                 }
                 // The primary's wrong setting says more than a replica's refusal to write.
@@ -74,7 +76,7 @@ impl Session {
 
     async fn connect_to(&self, address: &ConnectionInfo) -> Result<Connections, OpenError> {
         let first = Connection::single(address, &self.wakeups).await?;
-        let (commands, mut subscriber) = if checks::is_cluster(&first).await? {
+        let (commands, subscriber) = if checks::is_cluster(&first).await? {
             let cluster = || Connection::cluster(&self.addresses, &self.wakeups);
             let (commands, keys) = (cluster().await?, Vec::from_iter(Shard::all().map(|shard| shard.key(""))));
             try_join_all(keys.iter().map(|key| checks::primary(&commands, key, self.unchecked))).await?;
@@ -84,7 +86,6 @@ impl Session {
             (first, Connection::single(address, &self.wakeups).await?)
         };
         checks::format(&commands).await?;
-        subscriber.subscribe(&keys::channel()).await?;
         Ok(Connections { commands, subscriber })
     }
 
@@ -95,10 +96,7 @@ impl Session {
             let Some(session) = session.upgrade() else { return };
             let outcome = match connections.take() {
                 Some(open) => open.check().await.map(|()| open).map_err(OpenError::from),
-                None => session.connect().await.inspect(|_| {
-                    tracing::info!("connected to Redis again");
-                    session.wakeups.wake_all();
-                }),
+                None => session.connect().await.inspect(|_| tracing::info!("connected to Redis again")),
             };
             connections = outcome.inspect_err(|error| session.lose(error.to_string())).ok();
         }

@@ -90,7 +90,7 @@ impl BoxStore for MemoryBoxes {
         &self.wakeups
     }
 
-    fn sweep(&self) -> BoxFuture<'_, Result<(), StoreError>> {
+    fn sweep(&self) -> BoxFuture<'_, ()> {
         let now = self.clock.now();
         let State { boxes, bytes, .. } = &mut *lock(&self.state);
         boxes.retain(|_, messages| {
@@ -99,7 +99,7 @@ impl BoxStore for MemoryBoxes {
             }
             !messages.is_empty()
         });
-        Box::pin(future::ok(()))
+        Box::pin(future::ready(()))
     }
 }
 

@@ -60,8 +60,7 @@ impl Relay {
         let swept = Arc::downgrade(&store);
         tokio::spawn(async move {
             while let Some(store) = swept.upgrade() {
-                // A store that is down is reported by the requests that meet it.
-                _ = store.sweep().await;
+                store.sweep().await;
                 drop(store);
                 sleep(SWEEP_EVERY).await;
             }

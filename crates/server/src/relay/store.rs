@@ -34,5 +34,5 @@ pub trait BoxStore: Send + Sync {
     fn wakeups(&self) -> &Wakeups<Token>;
 
     /// Frees what has passed its retention.
-    fn sweep(&self) -> BoxFuture<'_, Result<(), StoreError>>;
+    fn sweep(&self) -> BoxFuture<'_, ()>;
 }

@@ -72,11 +72,11 @@ pub async fn each_message_is_kept_for_its_retention(store: &dyn BoxStore, advanc
     post(store, key, "old").await;
     advance(RETENTION.as_secs() - 1);
     post(store, key, "new").await;
-    store.sweep().await.unwrap();
+    store.sweep().await;
     assert_eq!(bodies(store, key, 0).await, ["old", "new"]);
     advance(1);
     assert_eq!(bodies(store, key, 0).await, ["new"]);
-    store.sweep().await.unwrap();
+    store.sweep().await;
     assert_eq!(bodies(store, key, 0).await, ["new"]);
     advance(RETENTION.as_secs());
     assert_eq!(store.read(key, 0).await, Ok(Page::default()));
@@ -87,7 +87,7 @@ pub async fn seq_rises_past_a_sweep(store: &dyn BoxStore, advance: Advance<'_>) 
     post(store, key, "one").await;
     let cursor = post(store, key, "two").await;
     advance(RETENTION.as_secs());
-    store.sweep().await.unwrap();
+    store.sweep().await;
     post(store, key, "three").await;
     assert_eq!(bodies(store, key, cursor).await, ["three"]);
 }
@@ -112,7 +112,7 @@ pub async fn the_number_of_boxes_is_capped_and_reads_make_none(store: &dyn BoxSt
     assert_eq!(store.post(unused, "out".into()).await, Err(StoreError::OverQuota));
     post(store, keys[0], "still in").await;
     advance(RETENTION.as_secs());
-    store.sweep().await.unwrap();
+    store.sweep().await;
     post(store, unused, "in at last").await;
 }
 
@@ -126,6 +126,6 @@ pub async fn the_bytes_are_capped_and_a_refusal_changes_nothing(store: &dyn BoxS
     assert_eq!(bodies(store, full, 0).await, ["ab"; MAX_MESSAGES_PER_BOX]);
     post(store, full, "cd").await;
     advance(RETENTION.as_secs());
-    store.sweep().await.unwrap();
+    store.sweep().await;
     post(store, other, &"x".repeat((CAPACITY.bytes - MESSAGE_BYTES) as usize)).await;
 }
