@@ -86,6 +86,16 @@ fn a_killed_protect_leaves_one_way_in() {
 }
 
 #[test]
+fn a_full_disk_is_reported_and_changes_nothing() {
+    let (machine, before) = stocked();
+    let mut command = machine.program("strace");
+    command.args(["-o", "/dev/null", "-e", "inject=write:error=ENOSPC:when=2", HUSH]);
+    command.args(["vault", "import", "-", "--set", "prod", "--force"]);
+    finish(&mut command, b"A=new-a\nC=new-c\n").exits(1, "No space left");
+    assert_eq!(exported(&machine, "prod"), before);
+}
+
+#[test]
 fn twenty_writers_on_a_new_vault_lose_nothing() {
     let machine = &Machine::new();
     let write = |number| {

@@ -43,6 +43,8 @@ pub enum Error {
     NotText(SecretName),
     #[error("{0} has characters that a .env file cannot hold")]
     NotForEnvFile(SecretName),
+    #[error("the set is more than a file for `import` can hold; its largest value is {largest}")]
+    TooLargeForFile { largest: SecretName },
     #[error("{0} is damaged, or was encrypted to another key")]
     Undecryptable(SecretRef),
     #[error("{} is missing", .0.display())]

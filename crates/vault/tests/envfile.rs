@@ -29,7 +29,7 @@ fn each_refusal_has_its_own_reason() {
     let cases: [(&[u8], usize, Problem); 19] = [
         (b"```sh\nA=1\n```", 1, Problem::CodeFence),
         (b"A=1\nB=pfl\xe4\n", 2, Problem::NotText),
-        (b"A\0=\01\0", 1, Problem::NotText),
+        (b"A\0=\0x\0", 1, Problem::NotText),
         (b"A='1\n2'\nplum\n", 3, Problem::NoEquals),
         (b"A: b=c", 1, Problem::Colon),
         (b"A=bWFkZSB1\nbWFkZXVw==\n", 2, Problem::Wrapped),
@@ -66,6 +66,13 @@ fn input_past_a_limit_is_refused() {
     assert_eq!(envfile::parse(&vec![b'#'; MAX_FILE + 1]).err(), Some(ParseError::TooLarge));
     let many: String = (0..=MAX_SECRETS).map(|number| format!("K{number}=\n")).collect();
     assert_eq!(envfile::parse(many.as_bytes()).err(), Some(ParseError::Line(MAX_SECRETS + 1, Problem::TooMany)));
+}
+
+#[test]
+fn a_set_that_could_not_be_read_back_is_not_written() {
+    let secret = |number| Secret { name: format!("K{number}").parse().unwrap(), value: vec![].into(), plain: false };
+    let many: Vec<_> = (0..=MAX_SECRETS).map(secret).collect();
+    assert!(matches!(envfile::write(&many, Format::Env), Err(Error::TooLargeForFile { .. })));
 }
 
 const AWKWARD: &str = r#"(['"\\$`#= \t\r\nnt\x00\u{feff}{}]|\$\{A\}|\r\n|-----BEGIN|\PC){0,12}"#;

@@ -34,7 +34,7 @@ fn hint(cause: &Vault) -> String {
         Vault::OtherRule(set) => return format!("leave out --rule, or change it with `hush vault rule {set} RULE`"),
         Vault::Changed(_) => "run the command again",
         Vault::TooLarge(_) => "encrypt the file with a key, and store that key",
-        Vault::NotText(_) => "read it by itself with `hush vault get`",
+        Vault::NotText(_) | Vault::TooLargeForFile { .. } => "read it by itself with `hush vault get`",
         Vault::NotForEnvFile(_) => "use `hush vault export --json`",
         Vault::Undecryptable(secret) => {
             return format!("restore it from a backup, or replace it with `hush vault add --force {secret}`");

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use zeroize::Zeroizing;
 
+use super::{MAX_FILE, MAX_SECRETS};
 use crate::{Error, Result, Secret};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -38,7 +39,12 @@ pub fn write(secrets: &[Secret], format: Format) -> Result<Zeroizing<Vec<u8>>> {
             }
         }
     }
-    Ok(file)
+    match secrets.iter().max_by_key(|secret| secret.value.len()) {
+        Some(largest) if file.len() > MAX_FILE || secrets.len() > MAX_SECRETS => {
+            Err(Error::TooLargeForFile { largest: largest.name.clone() })
+        }
+        _ => Ok(file),
+    }
 }
 
 /// Single quotes where they serve, since every reader takes them literally. Double quotes are the
