@@ -119,6 +119,17 @@ check(
   (item) => (item.accepted ? item.hash : reason(item)),
 );
 
+// The app does not announce forwarding, so it knows no such message.
+check(
+  "withdrawals and forwards",
+  load("relay-extension-vectors.json").to_approver.cases,
+  ({ wire }) => app.readMessage(wire, devices.approver, devices.requester).catch((error) => error.reason),
+  ({ body, expect }) => {
+    if (JSON.parse(body).t !== "withdraw") return "malformed";
+    return { BadSignature: "bad-signature", Malformed: "malformed" }[expect.rejected] ?? { t: "withdraw", ...expect };
+  },
+);
+
 check(
   "writing answers",
   vectors.answers.cases.filter(({ basis, answered_by }) => basis === "spec" && answered_by),

@@ -1,0 +1,149 @@
+// Web Push, from the real requester to the real service worker. The push service between them is a mock.
+
+import assert from "node:assert/strict";
+import { createECDH, randomBytes, randomUUID, webcrypto } from "node:crypto";
+import { EventEmitter, on } from "node:events";
+import { buffer } from "node:stream/consumers";
+import { after, test } from "node:test";
+
+import ece from "http_ece";
+
+import { exits, listen, named, phone } from "./app-support.js";
+import { PATIENCE, launch, serve } from "./support.js";
+
+const [browser, server] = await Promise.all([launch(), serve(["--approver-app"])]);
+after(() => Promise.all([browser.close(), server.stop()]));
+const places = { relay: server.url, app: `${named(server.url)}/app`, push: true };
+
+/** Chromium can subscribe only at Google, so this stands in for that one call. */
+function subscribeAtMock() {
+  const held = new WeakMap();
+  PushManager.prototype.getSubscription = async function () {
+    return held.get(this) ?? null;
+  };
+  PushManager.prototype.subscribe = async function ({ applicationServerKey }) {
+    const { endpoint, keys } = await window.mockSubscribe([...applicationServerKey]);
+    held.set(this, { endpoint, toJSON: () => ({ endpoint, keys }), unsubscribe: async () => held.delete(this) });
+    return held.get(this);
+  };
+}
+
+async function phoneWithPush(t) {
+  const subscriptions = [];
+  const arrivals = new EventEmitter();
+  const pushes = on(arrivals, "push", { signal: AbortSignal.timeout(PATIENCE) });
+  const url = await listen(t, async (request, response) => {
+    const subscription = subscriptions.find(({ path }) => path === request.url);
+    const body = await buffer(request);
+    // A status of 0 is a service that never answers.
+    if (subscription.status) response.writeHead(subscription.status).end();
+    arrivals.emit("push", { subscription, headers: request.headers, body });
+  });
+  async function prepare(context) {
+    await context.grantPermissions(["notifications"]);
+    await context.addInitScript(subscribeAtMock);
+    await context.exposeFunction("mockSubscribe", (vapid) => {
+      const [path, privateKey, auth] = [`/${randomUUID()}`, createECDH("prime256v1"), randomBytes(16)];
+      subscriptions.push({ path, privateKey, auth, vapid: Buffer.from(vapid), status: 201 });
+      const keys = { p256dh: privateKey.generateKeys("base64url"), auth: auth.toString("base64url") };
+      return { endpoint: url + path, keys };
+    });
+  }
+  const nextPush = async () => (await pushes.next()).value[0];
+  return { ...(await phone(t, browser, { prepare })), url, subscriptions, nextPush };
+}
+
+/** The claims of a VAPID header, if it is signed by `vapid`. */
+async function verifiedClaims(authorization, vapid) {
+  const [, signed, signature, k] = authorization.match(/^vapid t=(.+)\.(.+), k=(.+)$/);
+  assert.equal(k, vapid.toString("base64url"));
+  const es256 = { name: "ECDSA", namedCurve: "P-256", hash: "SHA-256" };
+  const key = await webcrypto.subtle.importKey("raw", vapid, es256, false, ["verify"]);
+  assert(await webcrypto.subtle.verify(es256, key, Buffer.from(signature, "base64url"), Buffer.from(signed)));
+  return JSON.parse(Buffer.from(signed.split(".")[1], "base64url"));
+}
+
+test("a push says nothing of the request, and becomes a notification that goes when it is answered", async (t) => {
+  const { page, devtools, pair, tap, asked, url, nextPush } = await phoneWithPush(t);
+  const registrations = [];
+  devtools.on("ServiceWorker.workerRegistrationUpdated", (event) => registrations.push(...event.registrations));
+  await devtools.send("ServiceWorker.enable");
+  const hellos = [];
+  page.on("request", (request) => request.method() === "POST" && hellos.push(request.postData()));
+  const box = await pair(places);
+  assert(hellos.length === 1 && !hellos[0].includes(url), "the relay does not see the subscription");
+
+  const asking = box.ask("deploy to prod");
+  const { subscription, headers, body } = await nextPush();
+  const { privateKey, auth, vapid } = subscription;
+  const data = ece.decrypt(body, { version: "aes128gcm", privateKey, authSecret: auth }).toString();
+  assert.equal(data, '{"t":"wake"}');
+  const { aud, sub, exp } = await verifiedClaims(headers.authorization, vapid);
+  const { origin } = new URL(places.app);
+  assert.deepEqual([aud, sub, headers["content-encoding"]], [url, origin, "aes128gcm"]);
+  assert(exp * 1000 > Date.now() && exp * 1000 < Date.now() + 24 * 3600_000);
+  assert(headers.ttl > 0 && headers.ttl <= 120);
+
+  const notifications = async (expected) => {
+    const titles = async () => {
+      const [registration] = await navigator.serviceWorker.getRegistrations();
+      return (await registration.getNotifications()).map(({ title }) => title).join();
+    };
+    const deadline = Date.now() + PATIENCE;
+    while ((await page.evaluate(titles)) !== expected) {
+      assert(Date.now() < deadline, `still waiting for the notifications to be "${expected}"`);
+      await page.waitForTimeout(100);
+    }
+  };
+  const { registrationId } = registrations[0];
+  await devtools.send("ServiceWorker.deliverPushMessage", { origin, registrationId, data });
+  await notifications("A request is waiting");
+  await asked("deploy to prod");
+  await tap("Allow once");
+  await exits(asking, 0);
+  await notifications("");
+
+  await tap(/^build-box/);
+  await tap("Unpair");
+  await page.getByText("Approve from this phone").waitFor();
+  assert.equal(await page.evaluate(async () => (await navigator.serviceWorker.getRegistrations()).length), 0);
+});
+
+test("a failed push fails no request, and a dead subscription is renewed without harm to another", async (t) => {
+  const { pair, tap, asked, subscriptions, nextPush } = await phoneWithPush(t);
+  const [box, laptop] = [await pair(places), await pair({ ...places, name: "laptop" })];
+  assert.notDeepEqual(subscriptions[0].vapid, subscriptions[1].vapid);
+  async function allow(requester, summary) {
+    const asking = requester.ask(summary);
+    await asked(summary);
+    await tap("Allow once");
+    await exits(asking, 0);
+  }
+
+  for (const status of [500, 0, 410]) {
+    subscriptions[0].status = status;
+    await allow(box, `the service answers ${status}`);
+    assert.equal((await nextPush()).subscription, subscriptions[0]);
+  }
+  await allow(box, "with no subscription");
+  await allow(box, "with a new one");
+  assert.equal((await nextPush()).subscription, subscriptions[2]);
+  await allow(laptop, "from the other machine");
+  assert.equal((await nextPush()).subscription, subscriptions[1]);
+  assert.equal(subscriptions.length, 3);
+});
+
+test("notifications can be turned on after pairing", async (t) => {
+  const { pair, tap, sees, asked, subscriptions, nextPush } = await phoneWithPush(t);
+  const box = await pair({ ...places, push: false });
+  await tap(/^build-box/);
+  await tap("Turn on notifications");
+  await sees("On, from your next answer");
+  for (const summary of ["carries the subscription", "is pushed"]) {
+    const asking = box.ask(summary);
+    await asked(summary);
+    await tap("Deny");
+    await exits(asking, 4);
+  }
+  assert.equal((await nextPush()).subscription, subscriptions[0]);
+});
