@@ -30,7 +30,8 @@ const savable = (name, bytes, done) => {
     done();
   };
   const button = element("button", { className: "primary", onclick }, "Save file");
-  return element("div", { className: "field" }, element("h2", { translate: false }, name), status, button);
+  const about = element("div", { className: "note" }, element("h2", { translate: false }, name), status);
+  return element("div", { className: "field" }, about, button);
 };
 
 /** @type {(content: Content) => {name: string, bytes: Bytes, text?: string}[]} */
