@@ -11,11 +11,8 @@ fn vault() -> (TempDir, Vault) {
 }
 
 fn receive(vault: &Vault, secrets: &[(&str, &str)], approved: Option<&SetInfo>) -> Result<Vec<SetInfo>> {
-    let secrets = secrets.iter().map(|(at, value)| NewSecret {
-        at: at.parse().unwrap(),
-        value: value.as_bytes(),
-        plain: false,
-    });
+    let secrets =
+        secrets.iter().map(|(at, value)| NewSecret { at: at.parse().unwrap(), value: value.as_bytes(), plain: false });
     vault.store(&Batch { secrets: secrets.collect(), rule: None, received: true }, approved)
 }
 
