@@ -87,6 +87,15 @@ export async function serve(args = [], variables = {}) {
   return { ...server, url: await server.firstLine() };
 }
 
+const DISABLED_FEATURES = [
+  // The address bar's pop-ups take more time to start than any page under test, in every new profile.
+  "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup",
+  // This list replaces Playwright's, so it repeats what keeps the browser off the network and in step.
+  "AimEnabled,LensOverlay,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PreconnectToSearch",
+  "HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,PaintHolding,DestroyProfileOnBrowserClose",
+  "AvoidUnnecessaryBeforeUnloadCheckSync,AvoidCorsURLLoaderRestartOnRedirect",
+];
+
 /** The Chromium named by `CHROMIUM` or found on `PATH`. Close it in an `after` hook. */
 export function launch(args = []) {
   const candidates = process.env.PATH.split(delimiter).flatMap((dir) =>
@@ -95,7 +104,8 @@ export function launch(args = []) {
   const executablePath = process.env.CHROMIUM ?? candidates.find(existsSync);
   assert(executablePath, "install chromium, or set CHROMIUM to its path");
   const offline = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"];
-  return chromium.launch({ executablePath, args: ["--disable-gpu", "--no-first-run", ...offline, ...args] });
+  const flags = ["--disable-gpu", "--no-first-run", `--disable-features=${DISABLED_FEATURES}`, ...offline, ...args];
+  return chromium.launch({ executablePath, args: flags });
 }
 
 /** Asserts that axe-core finds nothing on the page as it stands, in light and in dark. */

@@ -72,5 +72,8 @@ export const showSecret = (content, taken) => {
 };
 
 // The Back button must not bring a secret back.
-addEventListener("pagehide", () => $("content").replaceChildren());
+addEventListener("pagehide", () => {
+  $("content").replaceChildren();
+  unsaved.clear();
+});
 addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
