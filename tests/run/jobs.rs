@@ -78,13 +78,15 @@ fn a_shell_as_the_command_has_job_control_of_its_own() {
 }
 
 #[test]
-fn closing_the_terminal_ends_the_command() {
+fn closing_the_terminal_ends_the_command_or_at_least_its_input() {
     let machine = machine();
-    let (pty, pts) = pty_process::blocking::open().unwrap();
-    let command = pty_process::blocking::Command::new(support::HUSH).env("HUSH_HOME", machine.hush_home());
-    let mut hush = command.args(["run", "sh", "-c", "echo $$; exec sleep 600"]).spawn(pts).unwrap();
-    let mut pid = String::new();
-    std::io::BufRead::read_line(&mut std::io::BufReader::new(pty), &mut pid).unwrap();
-    hush.wait().unwrap();
-    assert_eq!(state(&pid), None);
+    for script in ["echo $$; exec sleep 600", "trap '' HUP; stty raw; echo $$; exec cat"] {
+        let (pty, pts) = pty_process::blocking::open().unwrap();
+        let command = pty_process::blocking::Command::new(support::HUSH).env("HUSH_HOME", machine.hush_home());
+        let mut hush = command.args(["run", "-s", "default", "sh", "-c", script]).spawn(pts).unwrap();
+        let mut pid = String::new();
+        std::io::BufRead::read_line(&mut std::io::BufReader::new(pty), &mut pid).unwrap();
+        eventually("the command to end", || state(&pid).is_none());
+        hush.wait().unwrap();
+    }
 }

@@ -42,6 +42,20 @@ fn lines_are_edited_and_echoed_once_and_ctrl_d_ends_input() {
 }
 
 #[test]
+fn half_a_line_typed_ahead_is_left_for_the_shell() {
+    let machine = machine();
+    let line =
+        r#"hush run -- sh -c 'echo ready; until test -e go; do sleep 0.02; done'; echo done; read l; echo "got $l""#;
+    let terminal = shell_on_terminal(&machine, line);
+    terminal.screen.wait_for("ready");
+    terminal.press("typed ");
+    terminal.screen.wait_for("typed ");
+    write(&machine, "go", "");
+    terminal.answer("done", "ahead");
+    assert!(terminal.finish().1.contains("got typed ahead"));
+}
+
+#[test]
 fn a_long_paste_arrives_whole() {
     let paste = "a line of pasted text\n".repeat(1000);
     for (setup, end) in [("", "\x04"), ("stty raw -echo;", "")] {

@@ -31,7 +31,9 @@ pub struct Filter {
     offsets: Zeroizing<Vec<u8>>,
     /// Hashes as much as the shortest pattern has, for those that have no whole head.
     stub: Hasher,
-    /// A bit for each pattern's head or stub.
+    /// Hashes the first two bytes, for the end of a text.
+    pair: Hasher,
+    /// A bit for each pattern's head or stub, and one for its pair.
     heads: Zeroizing<Vec<u8>>,
     /// Cannot be wiped, so it is told no more of a pattern than a pause would show.
     vectors: Option<packed::Searcher>,
@@ -80,20 +82,24 @@ impl Filter {
         let table = |bytes: usize| Zeroizing::new(vec![0u8; bytes.next_power_of_two().clamp(1 << 13, 1 << 20)]);
         let (mut offsets, mut heads) = (table(patterns.len() * stride * 64), table(patterns.len() * 32));
         let (gram, stub) = (Hasher::new(shortest + 1 - stride, offsets.len()), Hasher::new(shortest, heads.len() * 8));
+        let pair = Hasher::new(shortest.min(2), heads.len() * 8);
         let beginnings = patterns.clone().map(|pattern| &pattern[..pattern.len().min(HARMLESS)]);
         let vectors = (stride < 4).then(|| packed::Searcher::new(BTreeSet::from_iter(beginnings))).flatten();
         for pattern in patterns {
             (0..stride).for_each(|offset| offsets[gram.slot(&pattern[offset..])] |= 1 << offset);
-            let bit = pattern.first_chunk().map_or_else(|| stub.slot(pattern), |head| stub.slot_of_head(head));
-            heads[bit / 8] |= 1 << (bit % 8);
+            let head = pattern.first_chunk().map_or_else(|| stub.slot(pattern), |head| stub.slot_of_head(head));
+            [head, pair.slot(pattern)].into_iter().for_each(|bit| heads[bit / 8] |= 1 << (bit % 8));
         }
-        Self { stride, gram, offsets, stub, heads, vectors }
+        Self { stride, gram, offsets, stub, pair, heads, vectors }
     }
 
     /// Whether a pattern might start at the first byte of `text`, and perhaps go on past its end.
     pub fn admits(&self, text: &[u8]) -> bool {
         let has = |bit: usize| self.heads[bit / 8] & (1 << (bit % 8)) != 0;
-        text.first_chunk().is_none_or(|head| has(self.stub.slot(head)) | has(self.stub.slot_of_head(head)))
+        match text.first_chunk() {
+            Some(head) => has(self.stub.slot(head)) | has(self.stub.slot_of_head(head)),
+            None => text.len() < 2 || has(self.pair.slot(text)),
+        }
     }
 
     /// Calls `visit` with each position at which a pattern starts, and a few others.
@@ -134,8 +140,12 @@ impl Filter {
         let (gram, offsets, mut rest) = (self.gram, self.offsets.as_slice(), &text[*at..]);
         let hits = loop {
             let Some(block) = rest.get(..BLOCK * STRIDE + 8) else { break None };
-            let samples: [u8; BLOCK] = std::array::from_fn(|sample| offsets[gram.slot(&block[sample * STRIDE..])]);
-            if samples.iter().fold(0, |any, sample| any | sample) != 0 {
+            let (mut samples, mut any) = ([0; BLOCK], 0);
+            for sample in 0..BLOCK {
+                samples[sample] = offsets[gram.slot(&block[sample * STRIDE..])];
+                any |= samples[sample];
+            }
+            if any != 0 {
                 break Some(u64::from_le_bytes(samples));
             }
             rest = &rest[BLOCK * STRIDE..];

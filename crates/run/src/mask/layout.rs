@@ -11,16 +11,6 @@ const NARROWEST_WRAP: usize = 16;
 /// The most bytes of line end and indentation in one wrap.
 const LONGEST_WRAP: usize = 64;
 
-const ENCODED: [bool; 256] = {
-    let mut table = [false; 256];
-    let mut byte = 0u8;
-    while byte < 128 {
-        table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/' | b'-' | b'_' | b'=');
-        byte += 1;
-    }
-    table
-};
-
 pub fn in_word(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_'
 }
@@ -60,7 +50,8 @@ pub fn wraps(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
 
 #[inline]
 fn follows_encoding(text: &[u8], at: usize) -> bool {
-    // No early exit: this runs for every line, and a branch on its letters would be mispredicted.
+    let is_encoded = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/' | b'-' | b'_');
+    // This runs for every line. The first test is one vector instruction, and settles most of them.
     let run = text[..at].last_chunk::<NARROWEST_WRAP>();
-    run.is_some_and(|run| run.iter().fold(true, |all, &byte| all & ENCODED[usize::from(byte)]))
+    run.is_some_and(|run| run.iter().fold(true, |all, &byte| all & (byte > b' ')) && run.iter().all(is_encoded))
 }

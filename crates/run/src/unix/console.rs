@@ -103,6 +103,11 @@ impl Console {
         interrupted
     }
 
+    /// The user's terminal has been closed. Dropping this closes the command's.
+    pub fn is_hung_up(&self) -> bool {
+        self.terminal.modes().is_none()
+    }
+
     pub fn has_more(&self) -> bool {
         self.outlet.is_open() || !self.backlog.is_empty()
     }

@@ -45,7 +45,7 @@ impl Keyboard {
         let Ok(modes) = termios::tcgetattr(&self.slave) else { return false };
         if !terminal.is_ours() {
             // A background job that takes over the screen stops until `fg`, as it would by itself.
-            if !is_cooked(&modes) && terminal.has_job_control() && !self.stopped_for_keys {
+            if !is_cooked(&modes) && terminal.has_another_job() && !self.stopped_for_keys {
                 self.stopped_for_keys = true;
                 signals::suffer(libc::SIGTTOU, false);
                 return self.tend(terminal, master);

@@ -36,11 +36,11 @@ pub fn run(job: Job, signals: Signals) -> Result<Outcome, Error> {
     let (secrets, ended) = (job.into_secrets(), Arc::new(EndedAt::new()));
     let pumps = redirects.start(&secrets, &ended)?;
     let console = pty.map(|pty| pty.into_console(secrets)).transpose()?;
-    let mut proxy = Proxy { process, console, relayed: Vec::new() };
+    let mut proxy = Proxy { process, had_terminal: console.is_some(), console, relayed: Vec::new() };
     let ending = proxy.supervise(&caught, &ended)?;
     ended.get_or_init(Instant::now);
 
-    let Proxy { process, mut console, relayed } = proxy;
+    let Proxy { process, mut console, relayed, .. } = proxy;
     let by_key = console.as_mut().is_some_and(Console::close_keyboard);
     // With the terminal restored and the files gone, a signal may end hush itself.
     drop((process, caught));
@@ -82,6 +82,7 @@ impl Pty {
 struct Proxy {
     process: Process,
     console: Option<Console>,
+    had_terminal: bool,
     /// The kinds of signal passed on so far.
     relayed: Vec<Signal>,
 }
@@ -94,6 +95,7 @@ impl Proxy {
                 Some(console) => console.turn(ended, &events)?,
                 None => sys::wait(&events, &[], None)?,
             }
+            self.console.take_if(|console| console.is_hung_up());
             while let Some(signal) = caught.next() {
                 self.relay(signal);
             }
@@ -113,8 +115,9 @@ impl Proxy {
                 console.discard_keys();
                 kill_process_group(console.foreground().unwrap_or(command), signal)
             }
+            (Signal::HUP, _) if self.had_terminal => kill_process_group(command, signal),
             // These tell a server to reload or reopen its logs, and would kill its workers.
-            (Signal::USR1 | Signal::USR2 | Signal::ALARM, _) | (Signal::HUP | Signal::WINCH, None) => {
+            (Signal::HUP | Signal::USR1 | Signal::USR2 | Signal::ALARM | Signal::WINCH, _) => {
                 kill_process(command, signal)
             }
             _ => kill_process_group(command, signal),

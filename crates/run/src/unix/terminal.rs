@@ -63,8 +63,8 @@ impl Terminal {
         }
     }
 
-    pub fn has_job_control(&self) -> bool {
-        self.controlling
+    pub fn has_another_job(&self) -> bool {
+        self.controlling && termios::tcgetpgrp(self).is_ok_and(|group| group != rustix::process::getpgrp())
     }
 
     pub fn modes(&self) -> Option<Termios> {
