@@ -135,6 +135,14 @@ fn unpairing_ends_shares_and_grants_for_good() {
 }
 
 #[test]
+fn a_new_set_does_not_inherit_the_share_of_a_removed_one() {
+    let (_relay, machine, laptop) = shared("open", &[]);
+    laptop.machine.run(&["vault", "rm", "prod/"]).ok();
+    add_secret(&laptop.machine, "prod/KEY", VALUE, "ask");
+    deploy(&machine, "laptop:prod").exits(125, "shares no such set");
+}
+
+#[test]
 fn one_request_serves_a_forwarded_set_and_a_local_one() {
     let (_relay, machine, laptop) = shared("open", &[]);
     add_secret(&machine, "OTHER", "other-value-1234", "ask");

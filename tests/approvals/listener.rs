@@ -130,9 +130,11 @@ fn a_request_that_is_cancelled_or_decided_elsewhere_leaves_the_screen() {
 fn a_plain_v1_approver_is_sent_no_withdrawal() {
     let (relay, machine) = (Relay::start(), Machine::new());
     let plain = Puppet::approver(&relay, &machine, "plain");
-    machine.run(&["approvals", "ask", "deploy", "--timeout", "1"]).exits(4, "timed out");
-    assert_eq!(plain.messages_so_far(), 1);
+    let asking = ask(&machine, "deploy");
     let fields = plain.message(1).fields;
+    asking.signal(Signal::INT);
+    asking.finish().exits(4, "cancelled");
+    assert_eq!(plain.messages_so_far(), 1);
     let keys: Vec<_> = fields.as_object().unwrap().keys().map(String::as_str).collect();
     assert_eq!(keys.join(" "), "action biometry code created detail expires from host id summary t ttlSeconds");
 }
@@ -142,6 +144,7 @@ fn what_is_withdrawn_already_is_never_shown_and_what_expires_gets_no_answer() {
     let relay = Relay::start();
     let (puppet, screen, listener, _machine) = listening(&relay, &[]);
     screen.hold();
+    listener.stderr.wait_for("listening to");
     let [early, late] = ["early", "late"].map(|summary| puppet.request(summary));
     let brief = with(puppet.request("brief"), json!({ "expires": now() + 3000 }));
     let wires = [&early, &withdrawal(&early), &withdrawal(&late), &late, &brief].map(|body| puppet.seal(body));

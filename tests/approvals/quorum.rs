@@ -64,13 +64,16 @@ fn one_key_counts_once_however_often_it_answers_is_paired_or_is_copied_by_the_re
     edit_peers(&machine, |peers| peers.push(crate::puppet::with(peers[0].clone(), json!({ "name": "twin" }))));
     machine.run(&["vault", "rule", "prod", "quorum:2:ann,twin"]).exits(2, "the same device");
 
-    let machine = machine.with_env("HUSH_APPROVAL_TIMEOUT", "3");
     let getting = get(&machine);
     for number in [1, 2, 1] {
         ann.send(&ann.message(number).answer("once", "dialog"));
     }
     relay.inject(&bo.outbox, &ann.seal(&bo.message(1).answer("once", "dialog")));
-    getting.finish().exits(4, "timed out").exits(4, "twin allowed; 1 more needed").exits(4, "not signed by the paired");
+    for words in ["ann allowed; 1 more needed", "twin allowed; 1 more needed", "not signed by the paired"] {
+        getting.stderr.wait_for(words);
+    }
+    vote(&bo, "deny", "dialog");
+    getting.finish().exits(4, "denied by bo");
 }
 
 #[test]

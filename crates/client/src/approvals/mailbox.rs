@@ -21,7 +21,10 @@ const SLOWEST_RETRY: Duration = Duration::from_secs(3);
 
 /// The least time between reads, so that a relay that never waits cannot make a reader spin.
 const PACE_WHEN_EMPTY: Duration = Duration::from_millis(500);
-const PACE: Duration = Duration::from_millis(20);
+const PACE: Duration = Duration::from_millis(5);
+
+/// How often a sender whose own box is busy looks whether its letter was crowded out.
+const RECHECK: Duration = Duration::from_secs(10);
 
 #[derive(Clone)]
 pub(super) struct Mailbox {
@@ -153,12 +156,13 @@ impl Letter {
             return;
         }
         posted();
-        let mut doubtful = false;
+        let (mut doubtful, mut checked) = (false, Instant::now());
         inbox.watch(stop, |page| {
             let (reachable, quiet) = (page.is_ok(), page.as_ref().is_ok_and(Vec::is_empty));
             heard(page);
-            if reachable && (doubtful || quiet) {
+            if reachable && (doubtful || quiet || checked.elapsed() > RECHECK) {
                 self.insist(outbox, stop, &mut heard);
+                checked = Instant::now();
             }
             doubtful = !reachable;
         });

@@ -155,10 +155,10 @@ impl Client {
         // First for old and new pairings both: a crash must not leave a phone without the passkey
         // that it is held to.
         pairings.append(&mut extras(&peers));
-        let some_left = pairings.len() > peers.len();
+        let any_unpaired = pairings.len() > peers.len();
         self.home.save(EXTRAS, &ExtrasFile { pairings })?;
         self.home.write(PEERS, &serde_json::to_vec_pretty(&peers).map_err(Error::failed)?)?;
-        if some_left {
+        if any_unpaired {
             self.home.save(EXTRAS, &ExtrasFile { pairings: extras(&peers) })?;
         }
         Ok(outcome)

@@ -39,7 +39,8 @@ impl Prompt {
         };
         let stop = match outcome {
             Ok(answer) => {
-                self.tell(Event::Approved, &format!("allowed {what}"));
+                let how = if answer.via == Via::None { " (by a grant)" } else { "" };
+                self.tell(Event::Approved, &format!("allowed {what}{how}"));
                 return send(answer);
             }
             Err(stop) => stop,
