@@ -42,7 +42,7 @@ impl Limiter for RedisLimiter {
                 .arg(self.rate.units)
                 .arg(self.rate.window.as_secs())
                 .arg(CLIENTS_PER_SHARD);
-            match self.redis.run(shard, command).await {
+            match self.redis.groups.run(shard, command).await {
                 Ok(0) => Ok(()),
                 Ok(retry_after_seconds) => Err(Limited { retry_after_seconds }),
                 Err(_) => self.own.charge(peer, units).await,

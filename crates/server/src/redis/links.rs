@@ -6,16 +6,16 @@ use std::time::Duration;
 use bytes::Bytes;
 use futures_util::future::BoxFuture;
 use futures_util::stream::BoxStream;
-use futures_util::{StreamExt, stream};
+use futures_util::{StreamExt, TryStreamExt, stream};
 use hush_api::Token;
+use redis::cmd;
 
 use super::Redis;
-use super::commit::Commits;
 use super::keys::{self, Shard};
-use super::script::{LINK_LOAD, PROBE};
+use super::script::PROBE;
 use super::swap::{Body, INDEX, LINK, Stamp, Swap, Swaps, TOTAL};
 use crate::clock::Clock;
-use crate::links::link::{BodyChange, Hashes, Kind, Link, Op, Release, SMALL_BYTES};
+use crate::links::link::{BodyChange, Hashes, Kind, Link, Op, Release};
 use crate::links::store::{Blob, LinkStore, Reply, StoreError};
 use crate::wake::Wakeups;
 
@@ -40,12 +40,13 @@ struct Links {
 struct Loaded {
     stamp: Stamp,
     link: Link,
-    part: Option<Bytes>,
+    /// The body, unless it is large.
+    small: Option<Bytes>,
 }
 
 impl RedisLinks {
     pub async fn open(redis: &Redis, quota: u64, clock: Clock) -> Self {
-        let swaps = Arc::new(Swaps::new(Commits::start(&redis.session), quota));
+        let swaps = Arc::new(Swaps::new(redis.groups.clone(), quota));
         let wakeups = redis.session.wakeups.watched_as(Token::sha256);
         let links = Arc::new(Links { redis: redis.clone(), swaps, wakeups, clock });
         // This also learns how much of the quota is taken.
@@ -70,7 +71,7 @@ impl LinkStore for RedisLinks {
             let id = Token::random();
             match body {
                 Blob::Whole(bytes) => {
-                    self.0.grow(Swap::new(id.sha256(), None, Some(link), Body::Part(0, bytes))).await?
+                    self.0.grow(Swap::new(id.sha256(), None, Some(link), Body::Replace(bytes))).await?
                 }
                 Blob::Stream(chunks) => self.0.upload(id.sha256(), link, chunks, room).await?,
             }
@@ -115,7 +116,7 @@ impl Links {
         let upload = async {
             self.grow(first).await?;
             drop(room);
-            let (mut part, mut number, mut size) = (Vec::new(), 0, 0);
+            let (mut part, mut number, mut size) = (Vec::new(), 1, 0);
             while let Some(chunk) = chunks.next().await.transpose()? {
                 size += chunk.len() as u64;
                 part.extend_from_slice(&chunk);
@@ -134,21 +135,13 @@ impl Links {
     }
 
     async fn apply(&self, key: Token, op: Op, answer: Bytes) -> Result<Reply> {
-        // A large body is fetched only once the step has shown that the caller may have it.
-        let mut limit = SMALL_BYTES;
         loop {
-            let Loaded { stamp, link, part } = load(&self.redis, key, 0, limit).await?.ok_or(op.missing())?;
+            let Loaded { stamp, link, small } = self.load(key).await?.ok_or(op.missing())?;
             let now = self.clock.now();
             let step = link.step(&op, now);
-            let whole = part.filter(|part| part.len() as u64 == link.size);
-            let body = match (step.outcome, &whole) {
-                (Ok(Release::Body), Some(bytes)) => Some(Blob::Whole(bytes.clone())),
-                (Ok(Release::Body), None) if link.kind == Kind::Rich => Some(self.download(key, link.size)),
-                (Ok(Release::Body), None) if limit < link.size => {
-                    limit = link.size;
-                    continue;
-                }
-                (Ok(Release::Body), None) => return Err(StoreError::Damaged("a link has lost its body".into())),
+            let body = match (step.outcome, small) {
+                (Ok(Release::Body), Some(bytes)) => Some(Blob::Whole(bytes)),
+                (Ok(Release::Body), None) => Some(self.large_body(key, &link).await?),
                 _ => None,
             };
             // A call that comes again may find what its first try wrote and no replica has. Writing again waits for them.
@@ -160,14 +153,17 @@ impl Links {
                 let change = match step.body {
                     BodyChange::Keep => Body::Keep,
                     BodyChange::Delete => Body::Delete,
-                    BodyChange::Replace => Body::Part(0, answer.clone()),
+                    BodyChange::Replace => Body::Replace(answer.clone()),
                 };
                 let kept = step.link.is_kept(now).then(|| step.link.clone());
                 let swap = Swap { grows: growth > 0, wakes: step.wakes(), ..Swap::new(key, Some(stamp), kept, change) };
-                let made = match (op, step.outcome, whole) {
+                let made = match (op, &body) {
                     // The reader of a failed reveal got nothing, so its link is put back.
-                    (Op::Reveal { .. }, Ok(_), Some(bytes)) => {
-                        let undo = Swap { stamp, ..Swap::new(key, Some(swap.stamp), Some(link), Body::Part(0, bytes)) };
+                    (Op::Reveal { .. }, Some(Blob::Whole(bytes))) => {
+                        let undo = Swap {
+                            stamp,
+                            ..Swap::new(key, Some(swap.stamp), Some(link), Body::Replace(bytes.clone()))
+                        };
                         self.swaps.or_undo(undo, self.swaps.make(&swap)).await?
                     }
                     _ => self.swaps.make(&swap).await?,
@@ -180,31 +176,36 @@ impl Links {
         }
     }
 
-    fn download(&self, key: Token, size: u64) -> Blob {
-        let parts = stream::try_unfold((self.redis.clone(), 0, size), move |(redis, number, left)| async move {
+    async fn load(&self, key: Token) -> Result<Option<Loaded>> {
+        let command = cmd("HMGET").arg(keys::item(LINK, &key)).arg(&["stamp", "record", "0"]).take();
+        let (stamp, record, small): (Option<Bytes>, Option<Bytes>, _) =
+            self.redis.groups.run(Shard::of(&key), command).await?;
+        let Some(record) = record else { return Ok(None) };
+        let read = stamp.and_then(|stamp| stamp[..].try_into().ok()).zip(Link::decode(&record));
+        let (stamp, link) = read.ok_or_else(|| StoreError::Damaged("a link's record cannot be read".into()))?;
+        Ok(Some(Loaded { stamp, link, small }))
+    }
+
+    async fn large_body(&self, key: Token, link: &Link) -> Result<Blob> {
+        let parts = stream::try_unfold((self.redis.clone(), 1, link.size), move |(redis, number, left)| async move {
             if left == 0 {
                 return Ok(None);
             }
-            let part = load(&redis, key, number, left).await?.and_then(|loaded| loaded.part);
-            let part = part.ok_or_else(|| StoreError::Failed("a link ended while it was being read".into()))?;
-            let left = left - part.len() as u64;
+            let command = cmd("HGET").arg(keys::item(LINK, &key)).arg(number).take();
+            let part: Option<Bytes> = redis.run(Shard::of(&key), command).await?;
+            let part =
+                part.ok_or_else(|| StoreError::Failed("a link's body is missing, or ended during a read".into()))?;
+            let left = left.saturating_sub(part.len() as u64);
             Ok(Some((part, (redis, number + 1, left))))
         });
-        Blob::Stream(parts.boxed())
+        Ok(match link.kind {
+            Kind::Rich => Blob::Stream(parts.boxed()),
+            Kind::Plain | Kind::Ask => Blob::Whole(parts.try_collect::<Vec<_>>().await?.concat().into()),
+        })
     }
 
     async fn sweep(&self) {
         let saw = |shard, bytes, _| self.swaps.saw(shard, bytes);
         self.redis.sweep((INDEX, TOTAL), self.clock.now(), saw, |key| self.apply(key, Op::Sweep, Bytes::new())).await;
     }
-}
-
-/// A link, with one part of its body if that has at most `limit` bytes.
-async fn load(redis: &Redis, key: Token, part: usize, limit: u64) -> Result<Option<Loaded>> {
-    let command = LINK_LOAD.on(&[&keys::item(LINK, &key)]).arg(part).arg(limit).take();
-    let (stamp, record, part): (Option<Bytes>, Option<Bytes>, _) = redis.run(Shard::of(&key), command).await?;
-    let Some(record) = record else { return Ok(None) };
-    let read = stamp.and_then(|stamp| stamp[..].try_into().ok()).zip(Link::decode(&record));
-    let (stamp, link) = read.ok_or_else(|| StoreError::Damaged("a link's record cannot be read".into()))?;
-    Ok(Some(Loaded { stamp, link, part }))
 }

@@ -2,8 +2,8 @@
 
 mod boxes;
 mod checks;
-mod commit;
 mod connection;
+mod groups;
 mod keys;
 mod limiter;
 mod links;
@@ -25,13 +25,14 @@ use tokio::sync::Semaphore;
 
 pub use self::boxes::RedisBoxes;
 pub use self::checks::OpenError;
+use self::groups::Groups;
 use self::keys::Shard;
 pub use self::limiter::RedisLimiter;
 pub use self::links::RedisLinks;
 use self::session::Session;
 use crate::links::store::StoreError;
 
-/// Commands under way, which bounds the answers that Redis and this server have to hold.
+/// Commands under way outside a group, which bounds the answers that Redis and this server have to hold.
 const AT_ONCE: usize = 256;
 /// The most keys that one sweep takes from a shard.
 const SWEEP_PART: usize = 256;
@@ -46,15 +47,17 @@ pub struct RedisConfig {
 #[derive(Clone)]
 pub struct Redis {
     session: Arc<Session>,
+    groups: Groups,
     turns: Arc<Semaphore>,
 }
 
 impl Redis {
     pub async fn open(config: &RedisConfig) -> Result<Self, OpenError> {
-        Ok(Self { session: Session::open(config).await?, turns: Arc::new(Semaphore::new(AT_ONCE)) })
+        let session = Session::open(config).await?;
+        Ok(Self { groups: Groups::start(&session), session, turns: Arc::new(Semaphore::new(AT_ONCE)) })
     }
 
-    /// Waits for no replica: changes to links go through [`commit`].
+    /// Waits for no replica, unlike [`Groups::run`].
     async fn run<T: FromRedisValue>(&self, shard: Shard, command: Cmd) -> Result<T, StoreError> {
         let _turn = self.turns.acquire().await;
         Ok(self.session.connection()?.run(&shard.key(""), command).await?)

@@ -1,7 +1,7 @@
 //! The Lua scripts, each of which is one atomic step.
 //!
 //! A script with a `#!lua` line counts as a write, so Redis refuses it wherever it would refuse one. That goes for
-//! the scripts that only read, too: a replica, or a primary that was cut off, could call a link gone that is not.
+//! the scripts that only read, too: what a replica or a primary that was cut off holds may be out of date.
 
 use std::sync::LazyLock;
 
@@ -20,7 +20,6 @@ macro_rules! script {
 
 pub static PROBE: Script = script!("probe.lua", EVEN_IF_FULL);
 pub static DUE: Script = script!("due.lua", EVEN_IF_FULL);
-pub static LINK_LOAD: Script = script!("link_load.lua", EVEN_IF_FULL);
 pub static LINK_SWAP: Script = script!("link_swap.lua", EVEN_IF_FULL);
 pub static LINK_GROW: Script = script!("link_swap.lua", "");
 pub static BOX_POST: Script = script!("box_post.lua", "");

@@ -5,7 +5,8 @@
 //! | `stamp`  | Random, and new with each step: what a swap compares         |
 //! | `record` | [`Link::encode`]                                             |
 //! | `weight` | What it adds to its shard's total                            |
-//! | `0`, `1` | The body, in parts. Only a large file has more than one part |
+//! | `0`      | A body of up to [`SMALL_BYTES`], which is read with the rest |
+//! | `1`, `2` | A larger body, in parts                                      |
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -15,11 +16,10 @@ use hush_api::Token;
 use redis::Cmd;
 use tokio::time::{Instant, sleep};
 
-use super::commit::Commits;
-use super::connection::parse;
+use super::groups::Groups;
 use super::keys::{self, Shard, Total};
 use super::script::{LINK_GROW, LINK_SWAP};
-use crate::links::link::Link;
+use crate::links::link::{Link, SMALL_BYTES};
 use crate::links::quota::Quota;
 use crate::links::store::StoreError;
 
@@ -51,6 +51,8 @@ pub struct Swap {
 pub enum Body {
     Keep,
     Delete,
+    Replace(Bytes),
+    /// Adds to a large body. The first part is number 1.
     Part(usize, Bytes),
 }
 
@@ -64,35 +66,37 @@ impl Swap {
         let script = if self.grows { &LINK_GROW } else { &LINK_SWAP };
         let mut command = script.on(&[&keys::item(LINK, &self.key), &shard.key(INDEX), &shard.key(TOTAL)]);
         command.arg(self.key.encode()).arg(self.expected.as_ref().map_or(&[][..], |stamp| stamp)).arg(&self.stamp);
-        match &self.link {
-            Some(link) => command.arg(link.encode()).arg(link.weight()).arg(link.due()),
-            None => command.arg("").arg(0).arg(UNDO_TIME.as_secs()),
-        };
-        match (&self.link, &self.body) {
-            (None, _) | (_, Body::Delete) => command.arg("none").arg(""),
-            (_, Body::Keep) => command.arg("keep").arg(""),
-            (_, Body::Part(number, bytes)) => command.arg(number).arg(&bytes[..]),
-        };
-        command.arg(if self.wakes { keys::channel() } else { String::new() }).take()
+        let keeps_body = self.link.is_some() && matches!(self.body, Body::Keep | Body::Part(..));
+        command.arg(if keeps_body { "keep" } else { "clear" });
+        let channel = if self.wakes { keys::channel() } else { String::new() };
+        let Some(link) = &self.link else { return command.arg(0).arg(UNDO_TIME.as_secs()).arg(channel).take() };
+        command.arg(link.weight()).arg(link.due()).arg(channel);
+        command.arg("record").arg(link.encode()).arg("weight").arg(link.weight());
+        match &self.body {
+            Body::Keep | Body::Delete => {}
+            Body::Replace(bytes) => _ = command.arg(u8::from(bytes.len() as u64 > SMALL_BYTES)).arg(&bytes[..]),
+            Body::Part(number, bytes) => _ = command.arg(number).arg(&bytes[..]),
+        }
+        command
     }
 }
 
 /// Makes swaps, and keeps the quota in step with what Redis answers.
 pub struct Swaps {
-    commits: Commits,
+    groups: Groups,
     total: Total,
     pub quota: Quota,
 }
 
 impl Swaps {
-    pub fn new(commits: Commits, quota: u64) -> Self {
-        Self { commits, total: Total::new(), quota: Quota::new(quota, 0) }
+    pub fn new(groups: Groups, quota: u64) -> Self {
+        Self { groups, total: Total::new(), quota: Quota::new(quota, 0) }
     }
 
     /// Whether the stamp was the expected one, so that the swap took place.
     pub async fn make(&self, swap: &Swap) -> Result<bool, StoreError> {
         let shard = Shard::of(&swap.key);
-        let bytes: Option<u64> = parse(self.commits.commit(shard, swap.command()).await?)?;
+        let bytes: Option<u64> = self.groups.run(shard, swap.command()).await?;
         Ok(bytes.inspect(|bytes| self.saw(shard, *bytes)).is_some())
     }
 

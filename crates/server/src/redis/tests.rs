@@ -96,7 +96,7 @@ async fn a_damaged_link_is_not_gone() {
     for damage in ["HSET KEY record nonsense", "HDEL KEY 0", "SET KEY nonsense"] {
         let id = rig.create(Kind::Plain, b"a").await;
         scratch.cli(&damage.replace("KEY", &keys::item(swap::LINK, &id.sha256())));
-        assert!(matches!(rig.reveal(id).await, Err(StoreError::Damaged(_))), "{damage}");
+        assert!(matches!(rig.reveal(id).await, Err(StoreError::Damaged(_) | StoreError::Failed(_))), "{damage}");
     }
 }
 

@@ -1,10 +1,11 @@
-//! Sends changes to links in groups, and answers once every replica has them.
+//! Sends commands in groups, and answers once every replica has what they wrote.
 //!
-//! `WAIT` speaks only for its own socket and holds that up, so it ends the same pipeline as the changes, once a group.
+//! A group costs Redis one sync. It ends in a `WAIT`, which speaks only for its own socket and holds that up, and in a
+//! probe, which fails unless the node is still a primary in good standing. No other node may call a link gone.
 
 use std::sync::Arc;
 
-use redis::{Cmd, Pipeline, Value, cmd};
+use redis::{Cmd, FromRedisValue, Pipeline, Value, cmd};
 use tokio::sync::{mpsc, oneshot};
 
 use super::checks;
@@ -21,9 +22,9 @@ type Answer = oneshot::Sender<Result<Value, StoreError>>;
 
 /// One queue for a single Redis; in a cluster one for each shard, since any two may be on different nodes.
 #[derive(Clone)]
-pub struct Commits(Arc<[mpsc::UnboundedSender<(Cmd, Answer)>]>);
+pub struct Groups(Arc<[mpsc::UnboundedSender<(Cmd, Answer)>]>);
 
-impl Commits {
+impl Groups {
     pub fn start(session: &Arc<Session>) -> Self {
         let lanes = if matches!(session.connection(), Ok(Connection::Single(_))) { 1 } else { SHARDS };
         let start = |shard| {
@@ -34,11 +35,11 @@ impl Commits {
         Self(Shard::all().take(lanes).map(start).collect())
     }
 
-    /// `change` must be safe to run twice. After an error, it may or may not have happened.
-    pub async fn commit(&self, shard: Shard, change: Cmd) -> Result<Value, StoreError> {
+    /// `command` must be safe to run twice. After an error, it may or may not have run.
+    pub async fn run<T: FromRedisValue>(&self, shard: Shard, command: Cmd) -> Result<T, StoreError> {
         let (answer, answered) = oneshot::channel();
-        _ = self.0[shard.number() % self.0.len()].send((change, answer));
-        answered.await.unwrap_or_else(|_| Err(StoreError::Failed("Redis left a change unanswered".into())))
+        _ = self.0[shard.number() % self.0.len()].send((command, answer));
+        Ok(parse(answered.await.map_err(|_| StoreError::Failed("Redis left a command unanswered".into()))??)?)
     }
 }
 
@@ -53,18 +54,18 @@ impl Lane {
     async fn run(mut self, mut queue: mpsc::UnboundedReceiver<(Cmd, Answer)>) {
         let mut group = Vec::new();
         while queue.recv_many(&mut group, MAX_GROUP).await > 0 {
-            let (changes, answers): (Vec<_>, Vec<_>) = group.drain(..).unzip();
-            match self.commit(changes).await {
+            let (commands, answers): (Vec<_>, Vec<_>) = group.drain(..).unzip();
+            match self.commit(commands).await {
                 Ok(values) => answers.into_iter().zip(values).for_each(|(answer, value)| _ = answer.send(Ok(value))),
                 Err(error) => answers.into_iter().for_each(|answer| _ = answer.send(Err(error.clone()))),
             }
         }
     }
 
-    async fn commit(&mut self, changes: Vec<Cmd>) -> Result<Vec<Value>, StoreError> {
-        let count = changes.len();
+    async fn commit(&mut self, commands: Vec<Cmd>) -> Result<Vec<Value>, StoreError> {
+        let count = commands.len();
         let mut pipeline = Pipeline::with_capacity(count + 2);
-        changes.into_iter().for_each(|change| _ = pipeline.add_command(change));
+        commands.into_iter().for_each(|command| _ = pipeline.add_command(command));
         loop {
             let awaited = self.replicas;
             if awaited > 0 {
