@@ -2,25 +2,34 @@
 
 use std::collections::HashMap;
 use std::hash::Hash;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::pin::Pin;
+use std::sync::{Arc, Mutex};
 
-use tokio::sync::watch;
+use tokio::sync::Notify;
+use tokio::sync::futures::OwnedNotified;
 
 use crate::lock;
 
 /// Who waits for what. A key takes memory only while it is watched.
 #[derive(Clone)]
 pub struct Wakeups<K> {
-    watched: Arc<Mutex<HashMap<K, watch::Sender<()>>>>,
+    watched: Arc<Mutex<HashMap<K, Watchers>>>,
     alias: fn(&K) -> K,
+}
+
+#[derive(Default)]
+struct Watchers {
+    bell: Arc<Notify>,
+    count: usize,
 }
 
 impl<K: Copy + Eq + Hash> Wakeups<K> {
     /// Call this before looking at the store: a change made after it is never missed.
     pub fn watch(&self, key: K) -> Watch<K> {
-        let key = (self.alias)(&key);
-        let changes = self.watched().entry(key).or_default().subscribe();
-        Watch { wakeups: self.clone(), key, changes: Some(changes) }
+        let (key, mut watched) = ((self.alias)(&key), lock(&self.watched));
+        let Watchers { bell, count } = watched.entry(key).or_default();
+        *count += 1;
+        Watch { watched: self.watched.clone(), key, bell: bell.clone(), ring: Box::pin(bell.clone().notified_owned()) }
     }
 
     /// The same wake-ups, where watching a key waits for its `alias` to be woken.
@@ -28,21 +37,19 @@ impl<K: Copy + Eq + Hash> Wakeups<K> {
         Self { alias, ..self.clone() }
     }
 
+    pub fn is_watched(&self, key: &K) -> bool {
+        lock(&self.watched).contains_key(key)
+    }
+
     pub fn wake(&self, key: &K) {
-        if let Some(watchers) = self.watched().get(key) {
-            watchers.send_replace(());
+        if let Some(watchers) = lock(&self.watched).get(key) {
+            watchers.bell.notify_waiters();
         }
     }
 
     /// For when changes may have gone unannounced.
     pub fn wake_all(&self) {
-        for watchers in self.watched().values() {
-            watchers.send_replace(());
-        }
-    }
-
-    fn watched(&self) -> MutexGuard<'_, HashMap<K, watch::Sender<()>>> {
-        lock(&self.watched)
+        lock(&self.watched).values().for_each(|watchers| watchers.bell.notify_waiters());
     }
 }
 
@@ -52,28 +59,28 @@ impl<K: Copy> Default for Wakeups<K> {
     }
 }
 
-pub struct Watch<K: Copy + Eq + Hash> {
-    wakeups: Wakeups<K>,
+pub struct Watch<K: Eq + Hash> {
+    watched: Arc<Mutex<HashMap<K, Watchers>>>,
     key: K,
-    /// Taken in `drop`, so that it is counted out under the lock.
-    changes: Option<watch::Receiver<()>>,
+    bell: Arc<Notify>,
+    /// Hears the bell from when it was made, even before it is awaited.
+    ring: Pin<Box<OwnedNotified>>,
 }
 
-impl<K: Copy + Eq + Hash> Watch<K> {
+impl<K: Eq + Hash> Watch<K> {
     /// Returns once the key may have changed since this watch began or last returned.
     pub async fn woken(&mut self) {
-        if let Some(changes) = &mut self.changes {
-            _ = changes.changed().await;
-        }
+        self.ring.as_mut().await;
+        self.ring.set(self.bell.clone().notified_owned());
     }
 }
 
-impl<K: Copy + Eq + Hash> Drop for Watch<K> {
+impl<K: Eq + Hash> Drop for Watch<K> {
     fn drop(&mut self) {
-        let mut watched = self.wakeups.watched();
-        self.changes = None;
-        if watched.get(&self.key).is_some_and(watch::Sender::is_closed) {
-            watched.remove(&self.key);
+        let mut watched = lock(&self.watched);
+        match watched.get_mut(&self.key) {
+            Some(Watchers { count: count @ 2.., .. }) => *count -= 1,
+            _ => _ = watched.remove(&self.key),
         }
     }
 }
@@ -107,6 +114,6 @@ mod tests {
         wakeups.wake(&1);
         assert!(is_woken(&mut second));
         drop(second);
-        assert!(wakeups.watched().is_empty());
+        assert!(!wakeups.is_watched(&1));
     }
 }

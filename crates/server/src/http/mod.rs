@@ -26,7 +26,8 @@ use crate::metrics::{self, Metrics};
 use crate::peer::Peer;
 use crate::relay::Relay;
 
-pub type Request = hyper::Request<Body>;
+/// Boxed, because every `async fn` on its way keeps room for it, for as long as a read waits.
+pub type Request = Box<hyper::Request<Body>>;
 pub type Response = hyper::Response<Body>;
 
 pub const JSON: &str = "application/json";
@@ -125,7 +126,7 @@ impl Front {
                 response.headers_mut().insert(header::ALLOW, HeaderValue::from_static(methods));
                 response
             }
-            _ => Box::pin(self.services.pages.clone().call(request)).await.unwrap_or_else(|never| match never {}),
+            _ => Box::pin(self.services.pages.clone().call(*request)).await.unwrap_or_else(|never| match never {}),
         })
     }
 

@@ -3,7 +3,7 @@
 use std::convert::Infallible;
 use std::net::IpAddr;
 use std::pin::pin;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use axum::body::Body;
 use hyper::body::{Body as _, Incoming};
@@ -19,6 +19,12 @@ use crate::http::{Front, is_repeatable};
 const MAX_HEADER_BYTES: usize = 16 << 10;
 const MAX_BUFFER_BYTES: usize = 256 << 10;
 
+static HTTP: LazyLock<http1::Builder> = LazyLock::new(|| {
+    let mut http = http1::Builder::new();
+    http.max_header_size(MAX_HEADER_BYTES).max_buf_size(MAX_BUFFER_BYTES).header_read_timeout(None);
+    http
+});
+
 pub async fn serve(
     socket: impl AsyncRead + AsyncWrite + Unpin,
     address: IpAddr,
@@ -31,9 +37,9 @@ pub async fn serve(
     let service = service_fn(|request: hyper::Request<Incoming>| {
         let phase = if is_repeatable(&request) { Phase::Waiting } else { Phase::Working };
         pace.begin(phase);
-        let request = request.map(|body| {
+        let request = Box::new(request.map(|body| {
             if body.is_end_stream() { Body::empty() } else { Body::new(PacedBody::new(body, pace.clone(), phase)) }
-        });
+        }));
         async move {
             let response = front.handle(address, request).await;
             pace.begin(Phase::Idle);
@@ -41,9 +47,7 @@ pub async fn serve(
         }
     });
     {
-        let mut http = http1::Builder::new();
-        http.max_header_size(MAX_HEADER_BYTES).max_buf_size(MAX_BUFFER_BYTES).header_read_timeout(None);
-        let mut connection = pin!(http.serve_connection(TokioIo::new(&mut io), service));
+        let mut connection = pin!(HTTP.serve_connection(TokioIo::new(&mut io), service));
         tokio::select! {
             biased;
             _ = connection.as_mut() => {}

@@ -105,7 +105,12 @@ impl Relay {
         let body = self.bodies.read(request.into_body(), MAX_POST_BYTES).await?;
         let message = request::message(&body)?;
         self.limiter.charge(peer, message.len().div_ceil(POST_UNIT_BYTES).max(1) as u64).await?;
-        Ok(json(StatusCode::CREATED, &Posted { seq: self.store.post(key, message).await? }))
+        let seq = self.store.post(key, message).await?;
+        if self.store.wakeups().is_watched(&key) {
+            // Someone is waiting for the message, and nobody for its acknowledgement: the reader goes first.
+            tokio::task::yield_now().await;
+        }
+        Ok(json(StatusCode::CREATED, &Posted { seq }))
     }
 
     async fn read(&self, peer: Peer, key: Token, Query { after, wait }: Query) -> Result<Page, RelayError> {
