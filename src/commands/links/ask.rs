@@ -1,5 +1,6 @@
 //! `hush ask`.
 
+use std::io::{self, IsTerminal, Write};
 use std::time::Duration;
 
 use hush_client::{Kind, Result, vault};
@@ -14,7 +15,10 @@ use crate::terminal;
 Examples:
   hush ask STRIPE_KEY prod/DB_URL --note \"for the billing fix\"
   hush ask NPM_TOKEN --no-wait           `hush run` or `hush links collect` picks it up
-  hush ask > key.pem                     With no names, the one answer is printed")]
+  hush ask > key.pem                     With no names, the one answer is printed
+
+The link is the first line of stdout. Only where an answer is to be printed into a file or pipe
+does the link go to stderr; a script can use --no-wait, and then `hush links collect`.")]
 pub struct Ask {
     /// Where to store each value, unseen: NAME or SET/NAME [default: print one answer]
     #[arg(value_name = "REF")]
@@ -34,11 +38,12 @@ impl Ask {
     pub fn run(self) -> Result<()> {
         let client = terminal::client()?;
         let names = self.names.iter().map(|name| Ok(name.parse()?)).collect::<Result<Vec<_>>>()?;
-        terminal::cancel_on_interrupt(&client)?;
         let sent = client.ask(&names, &self.note.unwrap_or_default(), self.ttl)?;
-        if names.is_empty() && !self.no_wait {
-            // The result is the answer, and `hush ask > key` should hold nothing else.
-            terminal::note(&format!("send this link: {}", sent.link.expose_secret()));
+        terminal::cancel_on_interrupt(&client)?;
+        if names.is_empty() && !self.no_wait && !io::stdout().is_terminal() {
+            // `hush ask > key` and `$(hush ask)` must hold the answer and nothing else.
+            terminal::note("stdout will get the answer alone, so the link is here:");
+            _ = writeln!(io::stderr(), "{}", sent.link.expose_secret());
         } else {
             terminal::line(sent.link.expose_secret())?;
         }
