@@ -44,9 +44,41 @@ fn with_no_names_the_answer_is_printed_through_a_server_crash() {
     let asker = server.user();
     let waiting = asker.spawn(&["ask"]);
     let said = waiting.stderr.wait_for("waiting for the answer");
+    assert!(said.lines().any(|line| line.starts_with(&format!("{}/a/", server.url))), "{said}");
     let _server = server.crash_and_restart(&[]);
     answer(&said, " plum\n").ok();
     assert_eq!(waiting.finish().ok(), " plum\n");
+}
+
+#[test]
+fn with_no_names_on_a_terminal_the_link_comes_first_on_stdout() {
+    let server = Server::start(&[]);
+    let asker = server.user();
+    let terminal = Terminal::start(asker.program("sh").args(["-c", "hush ask 2> notes"]));
+    let link = terminal.screen.first_line();
+    answer(&link, "plum").ok();
+    assert_eq!(terminal.finish().1, format!("{link}\r\nplum\r\n"));
+}
+
+#[test]
+fn one_asked_name_never_gets_a_whole_env_file() {
+    let server = Server::start(&[]);
+    let asker = server.user();
+    open_set(&asker, "prod");
+    let link = ask(&asker, &["prod/KEY"]);
+    answer(&link, "OTHER=moss\nDB=fern\n").exits(1, "no value for prod/KEY");
+    answer(&link, "export KEY = plum\nDB='fern\n").exits(1, "line 2");
+
+    let account = r#"{"type": "service_account", "private_key": "plum"}"#;
+    let config = "[Interface]\nPrivateKey = plum\nAddress = fern\n";
+    let lists = ["DB=fern\nKEY=plum\n", "\u{feff}KEY='plum'\r\n", r#"{"KEY": "plum", "DB": "fern"}"#];
+    let values = ["cGx1bQ==", "host=db password=plum", account, config];
+    for (given, kept) in lists.map(|list| (list, "plum")).into_iter().chain(values.map(|value| (value, value))) {
+        answer(&ask(&asker, &["prod/KEY"]), given).ok();
+        asker.run(&["links", "collect"]).ok();
+        assert_eq!(stored(&asker, "prod/KEY"), kept.as_bytes());
+        asker.run(&["vault", "rm", "prod/KEY"]).ok();
+    }
 }
 
 #[test]

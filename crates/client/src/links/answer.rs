@@ -3,6 +3,7 @@
 use hush_api::Token;
 use hush_api::links::MAX_ANSWER_BYTES;
 use hush_proto::link::{self, AskFragment, Fragment, Payload};
+use hush_vault::envfile::{self, Parsed};
 use hush_vault::{Ref, Secret};
 use zeroize::Zeroizing;
 
@@ -49,11 +50,12 @@ impl Question<'_> {
     /// The most bytes that an answer holds.
     pub const LIMIT: usize = MAX_ANSWER_BYTES as usize;
 
-    /// Answers with one value or, where several names are asked for, with those of a set, a `.env`
-    /// file or a JSON object. Values that were not asked for stay here.
+    /// Answers with one value, or with the asked names' values in a set, a `.env` file or a JSON
+    /// object. Values that were not asked for stay here.
     pub fn answer_from(self, source: Source) -> Result<()> {
-        let one_or_several = |bytes: &[u8]| match self.names.len() {
-            0 | 1 => Ok(vec![bytes.to_vec().into()]),
+        let one_or_several = |bytes: &[u8]| match &self.names[..] {
+            [] => Ok(vec![bytes.to_vec().into()]),
+            [asked] if !lists_values(bytes, without_set(asked)) => Ok(vec![bytes.to_vec().into()]),
             _ => self.pick(self.client.parse_values("the NAME=value lines", bytes)?),
         };
         let values = match source {
@@ -107,7 +109,7 @@ impl Question<'_> {
     /// The value of each name that is asked for, whatever set the asker will keep it in.
     fn pick(&self, mut secrets: Vec<Secret>) -> Result<Vec<Value>> {
         let values = self.names.iter().map(|asked| {
-            let name = asked.rsplit('/').next().unwrap_or(asked);
+            let name = without_set(asked);
             let index = secrets.iter().position(|secret| secret.name.as_str() == name).ok_or_else(|| {
                 Error::failed(format!("there is no value for {asked}"))
                     .hint("nothing was sent; add one, or run this in a terminal to be asked for each")
@@ -116,6 +118,24 @@ impl Question<'_> {
         });
         values.collect()
     }
+}
+
+fn without_set(asked: &str) -> &str {
+    asked.rsplit('/').next().unwrap_or(asked)
+}
+
+/// Whether `bytes` are named values, and not the value of `name` itself. Taken for the value, a whole
+/// `.env` file would go to someone who asked for one line of it.
+fn lists_values(bytes: &[u8], name: &str) -> bool {
+    let Ok(Parsed { secrets, .. }) = envfile::parse(bytes) else {
+        // A file with a faulty line is still a list if another line sets the name.
+        let lines = bytes.utf8_chunks().flat_map(|chunk| chunk.valid().lines());
+        let mut assigned = lines.filter_map(|line| line.split_once('=')?.0.split_whitespace().next_back());
+        return assigned.any(|assigned| assigned == name);
+    };
+    // A JSON object without the name is one value, as a service account's key is.
+    let is_json = bytes.iter().find(|byte| byte.is_ascii_graphic()) == Some(&b'{');
+    secrets.iter().any(|secret| secret.name.as_str() == name) || (secrets.len() > 1 && !is_json)
 }
 
 fn closed(error: Error) -> Error {
