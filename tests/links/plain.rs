@@ -2,10 +2,13 @@
 
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
+use std::sync::{Mutex, mpsc};
+
+use rustix::process::Signal;
 
 use crate::mock::{Mock, refusal, response};
 use crate::support::terminal::Terminal;
-use crate::support::{Machine, Server};
+use crate::support::{Machine, PATIENCE, Server};
 use crate::{binary, contents, holds, id_and_key, open, send, send_file, with_wrong_key};
 
 #[test]
@@ -100,6 +103,12 @@ fn bad_input_is_refused_without_being_quoted() {
     let user = server.user();
     user.run(&["send"]).exits(2, "empty");
     assert!(!user.run(&["send", "plum-fern"]).exits(2, "never taken from an argument").stderr().contains("plum"));
+    let link = send(&user, &[], "plum");
+    for [command, option] in [["send", "--file"], ["open", "--out"]] {
+        let refused = user.pipe(&[command, option, &link], &link);
+        assert!(!refused.exits(2, "a path, not a link").stderr().contains(id_and_key(&link).1));
+        user.pipe(&[command, option, "-"], &link).exits(2, "leave this option out");
+    }
     for ttl in ["299s", "8d", "0"] {
         user.pipe(&["send", "--ttl", ttl], "plum").exits(2, "from 5 minutes to 7 days");
     }
@@ -127,6 +136,30 @@ fn a_reveal_is_tried_once_follows_no_redirect_and_is_gone_only_when_the_server_s
         assert_eq!(server.count("/reveal"), 1);
     }
     assert!(elsewhere.requests().is_empty());
+}
+
+#[test]
+fn ctrl_c_stops_a_wait_for_a_silent_server_but_not_a_secret_on_its_way() {
+    let server = Server::start(&[]);
+    for (held_call, code, words, stdout) in [("/caps", 4, "the link was not used up", ""), ("/reveal", 0, "", "plum")] {
+        let ((arrive, arrived), (release, released)) = (mpsc::channel(), mpsc::channel::<()>());
+        let released = Mutex::new(released);
+        let proxy = Mock::proxy(&server.url, move |request, response| {
+            if request.path.ends_with(held_call) {
+                arrive.send(()).unwrap();
+                _ = released.lock().unwrap().recv();
+            }
+            response
+        });
+        let (reader, link) = (Machine::new(), send(&server.user(), &[], "plum").replace(&server.url, &proxy.url));
+        let opening = reader.spawn(&["open", &link]);
+        arrived.recv_timeout(PATIENCE).unwrap();
+        opening.signal(Signal::INT);
+        if code == 0 {
+            release.send(()).unwrap();
+        }
+        assert_eq!(opening.finish().exits(code, words).stdout(), stdout);
+    }
 }
 
 #[test]

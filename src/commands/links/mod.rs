@@ -5,8 +5,10 @@ mod open;
 mod receipts;
 mod send;
 
+use std::path::PathBuf;
 use std::time::Duration;
 
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use hush_client::links::{Sent, in_words};
 use hush_client::{Error, Result};
 
@@ -37,6 +39,15 @@ fn lifetime(text: &str) -> Result<Duration> {
     seconds
         .or_else(|_| humantime::parse_duration(text))
         .map_err(|_| Error::usage("expected a time such as 30m, 12h or 3d"))
+}
+
+/// Errors quote a path, so a link in its place is refused first.
+fn path() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().try_map(|path| match &*path.to_string_lossy() {
+        "-" => Err("leave this option out to use a pipe"),
+        text if text.contains("://") => Err("expected a path, not a link"),
+        _ => Ok(path),
+    })
 }
 
 /// What the maker of a link should know of it.

@@ -20,7 +20,7 @@ pub struct Open {
     /// The link, or a message that holds it [default: stdin, or a hidden prompt]
     link: Vec<String>,
     /// Write the secret to this new file, or into this folder
-    #[arg(long, value_name = "PATH")]
+    #[arg(long, value_name = "PATH", value_parser = super::path())]
     out: Option<PathBuf>,
     /// Store the secret in the vault, unseen: as NAME or SET/NAME, or a set as SET/
     #[arg(long, value_name = "REF", conflicts_with = "out")]

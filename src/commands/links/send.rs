@@ -26,7 +26,7 @@ pub struct Send {
     #[arg(long, value_name = "TIME", value_parser = lifetime)]
     ttl: Option<Duration>,
     /// Send this file, with its name
-    #[arg(long, value_name = "PATH")]
+    #[arg(long, value_name = "PATH", value_parser = super::path())]
     file: Option<PathBuf>,
     /// Send a stored secret (NAME or SET/NAME) or a whole set (SET/)
     #[arg(long, value_name = "REF", conflicts_with = "file")]

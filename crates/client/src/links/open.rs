@@ -79,7 +79,9 @@ impl Client {
         let Found { link, guessed } = found;
         let api = Api::new(&link.server);
         // A harmless call first: a server that cannot be reached or trusted then leaves no doubt about the link.
-        let caps = api.caps().map_err(|fault| explain_to_reader(&api, fault))?.unwrap_or_default();
+        let caller = api.clone();
+        let caps = self.cancel.race(move || caller.caps()).map_err(intact)?;
+        let caps = caps.map_err(|fault| explain_to_reader(&api, fault))?.unwrap_or_default();
         // The original would ignore the demand for a check, and burn the link.
         if *guessed && !offers(&caps, cap::KEY_CHECK) {
             return Err(unchecked_guess());

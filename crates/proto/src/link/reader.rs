@@ -38,6 +38,8 @@ pub enum BadLink {
     Several,
     #[error("the link is incomplete or altered: its id has {0} characters, not 43")]
     BadId(usize),
+    #[error("the link's id has been altered")]
+    AlteredId,
     #[error("the part of the link after # is missing, and it holds the key")]
     NoKey,
     #[error("the link's key is cut off: it has {found} of {wanted} characters")]
@@ -168,7 +170,10 @@ fn sighting(url: &str) -> Option<Sighting> {
 /// Reads `ID#KEY`, with a slash or a query allowed between the two.
 fn after_marker(server: &BaseUrl, kind: &str, tail: &str) -> Sighting {
     let (id_text, rest) = split_token(tail);
-    let Ok(id) = id_text.parse() else { return Sighting { id: None, outcome: Err(BadLink::BadId(id_text.len())) } };
+    let Ok(id) = id_text.parse() else {
+        let fault = if id_text.len() == Token::TEXT_LEN { BadLink::AlteredId } else { BadLink::BadId(id_text.len()) };
+        return Sighting { id: None, outcome: Err(fault) };
+    };
     let rest = rest.trim_start_matches(['/', '=']);
     // Proofpoint's newer wrapper writes `*` for `#`.
     let key = if rest.starts_with(['?', '&']) {

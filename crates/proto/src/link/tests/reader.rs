@@ -108,6 +108,7 @@ fn each_fault_is_named() {
         (format!("https://h.example/{ID}#{KEY}"), BadLink::NoLink),
         (format!("https://me@h.example/s/{ID}#{KEY}"), BadLink::NoLink),
         (format!("https://h.example/s/{}…", &ID[..30]), BadLink::BadId(30)),
+        (format!("https://h.example/s/{}B#{KEY}", &ID[..42]), BadLink::AlteredId),
         (format!("https://h.example/s/{ID}?utm=1"), BadLink::NoKey),
         (format!("https://h.example/s/{ID}# is the link"), BadLink::NoKey),
         (format!("_{cut}_"), short(42, 43)),
