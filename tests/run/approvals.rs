@@ -51,6 +51,7 @@ fn the_dialog_shows_what_will_run_and_flags_what_is_risky() {
         "sets: default, tools",
         "as temporary files: TOKEN",
         "--no-mask",
+        "input: a file or pipe",
         "changes how programs load: NODE_OPTIONS",
         "BASH_ENV (set by the caller)",
     ] {
@@ -80,13 +81,15 @@ fn a_grant_covers_no_other_command_directory_program_option_or_set() {
         "hush run printenv HOME",
         "cd other; hush run printenv TOKEN",
         "PATH=$PWD/other:$PATH hush run printenv TOKEN",
+        "PATH=$PATH:$PWD/other hush run printenv TOKEN",
+        "hush run printenv TOKEN </dev/null",
         "NODE_OPTIONS=--inspect hush run printenv TOKEN",
         "hush run --no-mask printenv TOKEN",
         "hush run --file TOKEN printenv TOKEN",
     ] {
         shell(&machine, other).exits(125, "");
     }
-    assert_eq!(screen.shown().len(), 7);
+    assert_eq!(screen.shown().len(), 9);
     screen.allow();
     machine.pipe(&["vault", "add", "TOKEN", "--force"], "another-value").ok();
     screen.deny();

@@ -20,6 +20,9 @@ use support::{Finished, Machine, Running};
 
 const SECRET: &str = "plumfern-7391";
 
+/// More than the pipe out of hush holds, and less than that and the pipe into it.
+const OVERFLOW: usize = if cfg!(target_os = "linux") { 1_500_000 } else { 100_000 };
+
 /// A machine whose default set is open, and holds `TOKEN`.
 fn machine() -> Machine {
     let machine = Machine::new();

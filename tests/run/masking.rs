@@ -60,6 +60,20 @@ fn what_real_encoders_print_is_masked() {
 }
 
 #[test]
+fn debugging_output_and_traces_are_masked() {
+    let machine = Machine::new();
+    add(&machine, "KEY", r#"{"id":"it's","key":"BEGIN\nfirst-line-of-key\nEND"}"#);
+    for (script, shown) in [
+        (r#"python3 -c 'import os; print([os.environ["KEY"]])'"#, "['[hush:KEY]']\n"),
+        (r#"node -e 'console.log([process.env.KEY])'"#, "[ `[hush:KEY]` ]\n"),
+        (r#"node -p 'JSON.parse(process.env.KEY).key'"#, "BEGIN\n[hush:KEY]\nEND\n"),
+        (r#"bash -xc ': "$KEY"' 2>&1"#, "+ : '[hush:KEY]'\n"),
+    ] {
+        assert_eq!(sh(&machine, script).ok(), shown);
+    }
+}
+
+#[test]
 fn a_value_of_several_lines_is_masked_through_a_terminal() {
     let machine = Machine::new();
     add(&machine, "PEM", "first-line-of-key\nab\nlast-line-of-key\n");

@@ -89,7 +89,8 @@ fn killing_hush_ends_the_command_and_its_children_even_if_they_resist() {
 #[test]
 fn a_stalled_reader_does_not_keep_hush_from_being_ended() {
     let machine = machine();
-    let mut command = machine.command(&["run", "sh", "-c", "head -c 100000 /dev/zero; touch written; exec yes"]);
+    let script = format!("head -c {OVERFLOW} /dev/zero; touch written; exec yes");
+    let mut command = machine.command(&["run", "sh", "-c", &script]);
     let mut hush = command.stdout(std::process::Stdio::piped()).spawn().unwrap();
     eventually("the pipe to fill", || machine.dir().join("written").exists());
     rustix::process::kill_process(Pid::from_child(&hush), Signal::TERM).unwrap();

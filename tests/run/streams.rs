@@ -42,13 +42,13 @@ fn other_descriptors_are_inherited() {
 #[test]
 fn a_reader_that_starts_after_the_command_has_ended_loses_nothing() {
     let machine = machine();
-    let script = "head -c 100000 /dev/zero";
-    let mut hush = machine.command(&["run", "sh", "-c", script]).stdout(Stdio::piped()).spawn().unwrap();
+    let script = format!("head -c {OVERFLOW} /dev/zero");
+    let mut hush = machine.command(&["run", "sh", "-c", &script]).stdout(Stdio::piped()).spawn().unwrap();
     // Longer than hush waits for processes that the command left behind.
     std::thread::sleep(Duration::from_secs(1));
     let mut output = Vec::new();
     hush.stdout.take().unwrap().read_to_end(&mut output).unwrap();
-    assert_eq!((output.len(), hush.wait().unwrap().code()), (100_000, Some(0)));
+    assert_eq!((output.len(), hush.wait().unwrap().code()), (OVERFLOW, Some(0)));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Commands on Windows: output goes through pipes, and the console delivers Ctrl-C by itself.
 
-use std::io::{self, Read, Write};
+use std::io::{self, IsTerminal, Read, Write};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -34,12 +34,16 @@ pub fn exit_by_signal(signal: i32, _with_group: bool) -> ! {
     std::process::exit(128 + signal)
 }
 
+pub fn is_fed_input() -> bool {
+    !io::stdin().is_terminal()
+}
+
 pub fn is_in_memory(_: &Path) -> bool {
     false
 }
 
 pub fn run(job: Job, _: Signals) -> Result<Outcome, Error> {
-    let redirected = [!io::IsTerminal::is_terminal(&io::stdout()), !io::IsTerminal::is_terminal(&io::stderr())];
+    let redirected = [!io::stdout().is_terminal(), !io::stderr().is_terminal()];
     let (ending, masks) = supervise(job, Stdio::inherit(), [&mut io::stdout(), &mut io::stderr()], || false)?;
     let masked_in_redirected =
         masks.into_iter().zip(redirected).filter_map(|(masks, counts)| counts.then_some(masks)).sum();

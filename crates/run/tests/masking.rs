@@ -57,6 +57,7 @@ fn escaped_forms_are_masked_as_each_language_writes_them() {
         r#"p@ss w/\u00f6\"rd<&>+~*\ud83d\ude00"#,
         r#"p@ss w\/\u00f6\"rd<&>+~*\ud83d\ude00"#,
         r#"p@ss w/ö\"rd\u003c\u0026\u003e+~*😀"#,
+        "p%40ss%20w%2f%c3%b6%22rd%3c%26%3e%2b~%2a%f0%9f%98%80",
         &hex::encode(value),
         &hex::encode_upper(value),
         &BASE64_STANDARD.encode(value),
@@ -95,6 +96,14 @@ fn the_password_in_a_url_is_masked_by_itself() {
     assert_eq!(mask(&["postgres://app:p%40ss-word@db/x"], "app p%40ss-word p@ss-word db"), "app [hush:A] [hush:A] db");
     assert_eq!(mask(&["redis://:a/b#c@d-9@cache:6379"], "a/b#c@d-9 6379"), "[hush:A] 6379");
     assert_eq!(mask(&["jdbc:mysql://db/x?user=u&password=plumfern&a=b"], "plumfern"), "[hush:A]");
+    assert_eq!(
+        mask(&["Server=db;Password=plumfern;", "host=db password=oak-leaf"], "plumfern oak-leaf"),
+        "[hush:A] [hush:B]"
+    );
+    assert_eq!(
+        mask(&["https://0123456789abcdefghij@host/1", "ssh://git@host"], "0123456789abcdefghij git"),
+        "[hush:A] git"
+    );
     assert_eq!(mask(&["https://example.com:8443/x"], "port 8443"), "port 8443");
 }
 

@@ -1,7 +1,7 @@
 //! A run, fixed in every detail before a person is asked. What they allow is what runs.
 
 use std::collections::BTreeMap;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use hush_run::{Job, Variable};
@@ -74,30 +74,33 @@ impl<'a> Plan<'a> {
         self.request.files.iter().any(|file| file == name)
     }
 
+    fn is_fed_input(&self) -> bool {
+        self.mode != Mode::Captured && hush_run::is_fed_input()
+    }
+
     /// Passes the gate, and only then decrypts.
     pub fn authorize(self, client: &Client) -> Result<Job> {
         let variables = self.variables(client, client.approve(&self.approval())?)?;
-        self.check_files(|name| variables.contains_key(name))?;
+        self.check_files(|name| variables.iter().any(|variable| variable.name == name))?;
         client.cancel.check()?;
         // Without the arguments, which a user may have put a secret in.
         let what = format!("{} in {} (sets: {})", self.program.display(), self.dir.display(), self.set_names());
         client.record(Event::Ran, what);
-        let variables = variables.into_values().collect();
         Ok(Job { program: self.program, argv: self.request.command.clone(), dir: self.dir, variables })
     }
 
     fn approval(&self) -> approvals::Request {
-        let inherited = risky::inherited();
+        let inherited = (risky::inherited(), self.is_fed_input());
         let digests: Vec<_> = self.snapshots.iter().map(Snapshot::digest).collect();
         let (program, dir) = (self.program.as_os_str(), self.dir.as_os_str());
         let Request { command, files, .. } = self.request;
-        let covered = (command, program, dir, files, self.mode, self.set_names(), digests, &inherited);
+        let covered = (command, program, dir, files, self.mode, self.set_names(), digests, inherited);
         let rules = self.snapshots.iter().map(|snapshot| snapshot.info().rule.clone());
         let forwarded = |source: &Source| Some(Forwarded { peer: source.peer.clone()?, set: source.set.to_string() });
         approvals::Request {
             action: "run",
             summary: command.iter().fold("run".into(), |line, word| line + " " + &quote(word)),
-            detail: self.detail(&inherited),
+            detail: self.detail(),
             rules: rules.chain((self.mode == Mode::Captured).then_some(Rule::Ask)).collect(),
             grant: Some(Scope::of(&covered)),
             forwarded: self.sources.iter().filter_map(forwarded).collect(),
@@ -106,14 +109,14 @@ impl<'a> Plan<'a> {
     }
 
     /// Warnings come first, where a small screen shows them.
-    fn detail(&self, inherited: &BTreeMap<String, OsString>) -> Vec<String> {
+    fn detail(&self) -> Vec<String> {
         let mut lines = Vec::new();
         if self.mode == Mode::Unmasked {
             lines.push("warning: --no-mask: secrets in the output reach the caller".into());
         }
         let secrets = self.snapshots.iter().flat_map(|snapshot| &snapshot.info().secrets);
         lines.extend(risky::warning(secrets.map(|secret| secret.name.as_str())));
-        lines.extend(risky::warning(inherited.keys().map(String::as_str)).map(|line| line + " (set by the caller)"));
+        lines.extend(risky::inherited_warning());
         lines.push(format!("directory: {}", quote(self.dir.as_os_str())));
         lines.push(format!("program: {}", quote(self.program.as_os_str())));
         lines.push(match &self.origin {
@@ -124,19 +127,24 @@ impl<'a> Plan<'a> {
         if !self.request.files.is_empty() {
             lines.push(format!("as temporary files: {}", self.request.files.join(", ")));
         }
+        if self.is_fed_input() {
+            lines.push("input: a file or pipe of the caller's, not shown here".into());
+        }
         if self.mode == Mode::Captured {
             lines.push("asked by an agent: it runs outside the agent's sandbox, and its output is masked".into());
         }
         lines
     }
 
-    fn variables(&self, client: &Client, mut approved: Approved) -> Result<BTreeMap<String, Variable>> {
+    fn variables(&self, client: &Client, mut approved: Approved) -> Result<Vec<Variable>> {
         let mut local = client.release(&self.snapshots, &approved)?.into_iter();
         let mut forwarded = approved.take_forwarded().into_iter();
         let mut variables = BTreeMap::new();
         let mut add = |name: String, value, plain: bool| {
             let (masked, as_file) = (!plain && self.mode != Mode::Unmasked, self.is_file(&name));
-            variables.insert(name.clone(), Variable { name, value, masked, as_file });
+            // On Windows, names that differ in case are one variable.
+            let key = if cfg!(windows) { name.to_ascii_uppercase() } else { name.clone() };
+            variables.insert(key, Variable { name, value, masked, as_file });
         };
         for source in &self.sources {
             match source.peer {
@@ -144,7 +152,7 @@ impl<'a> Plan<'a> {
                 Some(_) => forwarded.next().into_iter().flatten().for_each(|s| add(s.name, s.value, s.plain)),
             }
         }
-        Ok(variables)
+        Ok(variables.into_values().collect())
     }
 
     fn set_names(&self) -> String {
@@ -167,7 +175,7 @@ fn directory(given: Option<&Path>) -> Result<PathBuf> {
 
 /// One word, shown so that its bounds are clear and none of its characters is hidden.
 fn quote(word: &OsStr) -> String {
-    let is_bare = |character: char| character.is_alphanumeric() || "-_./:=@%+,".contains(character);
+    let is_bare = |character: char| character.is_ascii_alphanumeric() || "-_./:=@%+,".contains(character);
     match word.to_str() {
         Some(text) if !text.is_empty() && text.chars().all(is_bare) => text.into(),
         Some(text) if !text.contains('\'') && hush_prompt::inert(text) == text => format!("'{text}'"),

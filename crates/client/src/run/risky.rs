@@ -77,14 +77,25 @@ const LOCATING: &[&str] = &[
 
 /// A line for the approval, if any of a set's `names` is such a variable.
 pub fn warning<'a>(names: impl IntoIterator<Item = &'a str>) -> Option<String> {
-    let risky: Vec<_> = names.into_iter().filter(|name| listed(INJECTING, name) || listed(LOCATING, name)).collect();
+    let risky: Vec<_> = names.into_iter().filter(|name| is_risky(name)).collect();
     (!risky.is_empty()).then(|| format!("warning: changes how programs load: {}", risky.join(", ")))
 }
 
-/// Those that the command would inherit from this process.
+/// A line for the approval, if the caller has set one that is seldom set.
+pub fn inherited_warning() -> Option<String> {
+    let inherited = inherited();
+    let unusual = inherited.keys().map(String::as_str).filter(|name| listed(INJECTING, name));
+    warning(unusual).map(|line| line + " (set by the caller)")
+}
+
+/// All that the command would inherit from this process.
 pub fn inherited() -> BTreeMap<String, OsString> {
     let variables = std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value)));
-    variables.filter(|(name, value)| !value.is_empty() && listed(INJECTING, name)).collect()
+    variables.filter(|(name, value)| !value.is_empty() && is_risky(name)).collect()
+}
+
+fn is_risky(name: &str) -> bool {
+    listed(INJECTING, name) || listed(LOCATING, name)
 }
 
 /// Windows and npm ignore case.

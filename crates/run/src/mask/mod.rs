@@ -3,6 +3,7 @@
 //! The result does not depend on how the stream is cut into chunks. Bytes are held back only while
 //! they could be the beginning of a secret, and memory does not grow with the stream.
 
+mod escapes;
 mod filter;
 mod forms;
 mod layout;

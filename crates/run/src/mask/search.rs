@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use super::escapes::Bytes;
 use super::filter::{Filter, HEAD};
-use super::forms::{self, Bytes, LONG};
+use super::forms::{self, LONG};
 use super::layout;
 
 /// A longer form is looked for in overlapping pieces of this size, which bounds both what is held

@@ -37,11 +37,7 @@ pub struct Outlet {
 
 /// A pipe for the command to write to: our end, and its end.
 pub fn pipe() -> io::Result<(OwnedFd, OwnedFd)> {
-    let (reader, writer) = io::pipe()?;
-    // With more room, the command and the masker wake each other less often.
-    #[cfg(target_os = "linux")]
-    let _ = rustix::pipe::fcntl_setpipe_size(&reader, 4 * CHUNK);
-    Ok((reader.into(), writer.into()))
+    io::pipe().map(|(reader, writer)| (reader.into(), writer.into()))
 }
 
 impl Outlet {
@@ -95,8 +91,14 @@ impl Outlet {
     }
 
     /// Copies the stream to its end, and returns the number of masks. `alarm` becomes readable once `ended` is set.
-    pub fn pump(mut self, sink: &mut impl Write, ended: &EndedAt, alarm: BorrowedFd) -> io::Result<usize> {
+    pub fn pump(mut self, mut sink: Sink, ended: &EndedAt, alarm: BorrowedFd) -> io::Result<usize> {
+        let mut widened = false;
         while self.open {
+            // Under a flood, more room lets the command, the masker and the reader wake each other less often.
+            if !widened && self.buffer.len() == CHUNK {
+                widened = true;
+                [self.as_fd(), sink.0].into_iter().for_each(|pipe| sys::widen_pipe(pipe, BACKLOG));
+            }
             if let Some(bytes) = self.take(ended) {
                 match sink.write_all(bytes) {
                     // Closing our end tells the command in turn, as the reader would have.

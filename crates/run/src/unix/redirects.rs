@@ -43,7 +43,7 @@ impl Redirects {
         for Redirect { target, reader, .. } in self.0 {
             let outlet = Outlet::new(reader, secrets.clone())?;
             let (bell, done, ended) = (bell.try_clone()?, done.clone(), ended.clone());
-            thread::Builder::new().spawn(move || done.send(outlet.pump(&mut Sink(target), &ended, bell.as_fd())))?;
+            thread::Builder::new().spawn(move || done.send(outlet.pump(Sink(target), &ended, bell.as_fd())))?;
         }
         Ok(Pumps { alarm, results })
     }

@@ -29,6 +29,18 @@ pub fn is_in_memory(_: &Path) -> bool {
     false
 }
 
+/// Whether stdin is a file, pipe or socket, and not a terminal or `/dev/null`.
+pub fn is_fed_input() -> bool {
+    let status = rustix::fs::fstat(rustix::stdio::stdin());
+    status.is_ok_and(|status| !rustix::fs::FileType::from_raw_mode(status.st_mode).is_char_device())
+}
+
+/// Where that is possible, and `pipe` is one.
+pub fn widen_pipe(_pipe: BorrowedFd, _size: usize) {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::pipe::fcntl_setpipe_size(_pipe, _size);
+}
+
 pub fn is_readable(fd: BorrowedFd) -> bool {
     select(&[fd], &[], Some(Duration::ZERO)) == Ok(1)
 }
