@@ -71,10 +71,18 @@ fn a_killed_rm_removes_the_whole_set_or_none_of_it() {
 }
 
 #[test]
+fn a_killed_change_of_key_leaves_every_value_under_the_key_that_is_there() {
+    let (start, values) = stocked();
+    whole_or_nothing(&start, &["vault", "protect", "--off"], "", &values, &values);
+}
+
+#[test]
 fn a_killed_protect_leaves_one_way_in() {
     // Each try costs seconds of scrypt, so only the steps that touch the live files are tried. The
-    // ones before them are the same for every change.
-    kill_at_each(&stocked().0, &[STEPS[2], "?unlink"], &["vault", "protect"], |machine, command| {
+    // test above tries them all.
+    let start = Machine::new();
+    add(&start, "prod/A", "old-a");
+    kill_at_each(&start, &[STEPS[2], "?unlink"], &["vault", "protect"], |machine, command| {
         let finished = converse(&command, &CHOOSE).0 == Some(0);
         listing(machine);
         let has = |file| vault_dir(machine).join(file).exists();

@@ -3,9 +3,10 @@
 use std::fs;
 use std::process::Command;
 
-use crate::support::Machine;
+use crate::approver::Screen;
 use crate::support::terminal::Terminal;
-use crate::{add, assert_not_on_disk, files, listing, vault_dir};
+use crate::support::{HUSH, Machine, finish};
+use crate::{add, assert_not_on_disk, files, listing, machine_with, vault_dir};
 
 const PLUGIN_IDENTITY: &str = "# serial 1\nAGE-PLUGIN-TEST-1PZRY9X8GQUE0Y0\n";
 pub const CHOOSE: [(&str, &str); 2] = [("New passphrase", "moss reed"), ("The same again", "moss reed")];
@@ -60,6 +61,57 @@ fn a_passphrase_guards_reading_but_not_adding_or_listing() {
 
     hush(&machine, &["vault", "protect", "--off"], &[UNLOCK], 0, "unprotected");
     assert_eq!(machine.run(&["vault", "get", "B"]).ok(), "fern-2");
+}
+
+#[test]
+fn a_key_from_before_opens_no_value_afterwards() {
+    let machine = Machine::new();
+    add(&machine, "A", "plum-1");
+    fs::copy(vault_dir(&machine).join("key.txt"), machine.dir().join("backup.txt")).unwrap();
+    hush(&machine, &["vault", "protect"], &CHOOSE, 0, "older copies still open");
+    add(&machine, "B", "fern-2");
+    for file in ["default/A.age", "default/B.age"] {
+        let mut age = machine.program("age");
+        finish(age.args(["-d", "-i", "backup.txt"]).arg(vault_dir(&machine).join(file)), b"").exits(1, "no identity");
+    }
+}
+
+#[test]
+fn a_vault_that_starts_out_protected_never_writes_its_key_unwrapped() {
+    let machine = Machine::new();
+    let mut command = machine.program("strace");
+    command.args(["-f", "-o", "opened", "-e", "trace=?open,openat", HUSH, "vault", "protect"]);
+    assert_eq!(converse(&command, &CHOOSE).0, Some(0));
+    let opened = fs::read_to_string(machine.dir().join("opened")).unwrap();
+    assert!(opened.contains("/key.age\"") && !opened.contains("/key.txt\""), "{opened}");
+    add(&machine, "A", "plum-1");
+    hush(&machine, &["vault", "get", "A"], &[UNLOCK], 0, "plum-1");
+}
+
+#[test]
+fn a_value_that_cannot_move_to_the_new_key_keeps_the_old_one_in_place() {
+    let machine = Machine::new();
+    add(&machine, "A", "plum-1");
+    fs::write(vault_dir(&machine).join("default/B.age"), "damaged").unwrap();
+    let before = files(&vault_dir(&machine));
+    machine.run(&["vault", "protect", "--off"]).exits(1, "default/B is damaged");
+    assert_eq!(files(&vault_dir(&machine)), before);
+}
+
+#[test]
+fn a_key_that_is_replaced_during_a_command_is_not_taken_for_damage() {
+    let (machine, screen) = (Machine::new(), Screen::new());
+    machine.pipe(&["vault", "add", "A"], "plum-1").ok();
+    let changed = machine_with(&machine.hush_home());
+    changed.run(&["vault", "protect", "--off"]).ok();
+    screen.hold();
+    let machine = screen.attach(machine);
+    let reader = machine.spawn(&["vault", "get", "A"]);
+    screen.wait_for_dialogs(1);
+    fs::remove_dir_all(vault_dir(&machine)).unwrap();
+    fs::rename(vault_dir(&changed), vault_dir(&machine)).unwrap();
+    screen.allow();
+    reader.finish().exits(1, "key was replaced meanwhile");
 }
 
 #[test]

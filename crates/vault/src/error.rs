@@ -37,6 +37,8 @@ pub enum Error {
     OtherRule(SetName),
     #[error("the set {0} was changed meanwhile, so nothing was done")]
     Changed(SetName),
+    #[error("the vault's key was replaced meanwhile, so nothing was done")]
+    KeyChanged,
     #[error("the value of {0} is larger than {limit} MiB", limit = MAX_VALUE >> 20)]
     TooLarge(SecretRef),
     #[error("{0} is not text")]

@@ -37,6 +37,10 @@ struct Header {
 }
 
 impl Key {
+    pub(crate) fn generate() -> Self {
+        Self::parse(x25519::Identity::generate().to_string().expose_secret().as_bytes()).expect("age's own key")
+    }
+
     pub(crate) fn parse(file: &[u8]) -> Option<Self> {
         let parse = |line: &str| Some(Self { identity: line.parse().ok()?, opener: Opener::new(line)? });
         str::from_utf8(file).ok()?.lines().map(str::trim).find_map(parse)
@@ -44,7 +48,7 @@ impl Key {
 
     /// The key as an age identity file.
     pub(crate) fn to_file(&self) -> Zeroizing<Vec<u8>> {
-        identity_file(&self.identity)
+        Zeroizing::new([self.identity.to_string().expose_secret().as_bytes(), b"\n"].concat())
     }
 
     pub(crate) fn recipient(&self) -> Recipient {
@@ -70,17 +74,27 @@ impl Vault {
         recipient.parse().map(|key| Some(Recipient(key))).map_err(|_| Error::Damaged(path))
     }
 
-    /// Whom to encrypt to, once it is sure that a key to decrypt exists. A new vault gets one in `change`.
-    pub(crate) fn recipient_for(&self, change: &mut Change) -> Result<Recipient> {
+    /// As [`Vault::recipient`], once it is sure that a key to decrypt exists.
+    pub(crate) fn checked_recipient(&self) -> Result<Option<Recipient>> {
         match (self.recipient()?, self.protection_on_disk()) {
             (Some(recipient), Some(Protection::None)) if self.plain_key()?.recipient() != recipient => {
                 Err(Error::OtherKey(self.dir.clone()))
             }
-            (Some(recipient), Some(_)) => Ok(recipient),
+            (Some(recipient), Some(_)) => Ok(Some(recipient)),
             (None, Some(_)) => Err(Error::Missing(self.dir.join(HEADER))),
-            (None, None) if self.set_names()?.is_empty() => self.create_key(change),
+            (None, None) if self.set_names()?.is_empty() => Ok(None),
             (_, None) => Err(Error::Missing(self.dir.join(KEY))),
         }
+    }
+
+    /// Whom to encrypt to. A new vault gets an unprotected key in `change`.
+    pub(crate) fn recipient_for(&self, change: &mut Change) -> Result<Recipient> {
+        if let Some(recipient) = self.checked_recipient()? {
+            return Ok(recipient);
+        }
+        let key = Key::generate();
+        change.write(KEY, &key.to_file())?;
+        self.write_header(change, &key)
     }
 
     pub(crate) fn plain_key(&self) -> Result<Key> {
@@ -88,19 +102,14 @@ impl Vault {
         Key::parse(&Zeroizing::new(files::require(&path)?)).ok_or(Error::Damaged(path))
     }
 
-    fn create_key(&self, change: &mut Change) -> Result<Recipient> {
-        let identity = x25519::Identity::generate();
-        let recipient = Recipient(identity.to_public());
-        change.write(KEY, &identity_file(&identity))?;
+    /// Names `key` as the one that values are encrypted to from `change` on.
+    pub(crate) fn write_header(&self, change: &mut Change, key: &Key) -> Result<Recipient> {
+        let recipient = key.recipient();
         change.write(HEADER, &files::to_json(&Header { recipient: recipient.0.to_string() }))?;
-        // The vault's folder is new too. Its parents may be closed to us, and were then not just made.
+        // The vault's folder may be new too. Its parents may be closed to us, and were then not just made.
         self.dir.ancestors().skip(1).take(2).for_each(|parent| _ = private::sync_dir(parent));
         Ok(recipient)
     }
-}
-
-fn identity_file(identity: &x25519::Identity) -> Zeroizing<Vec<u8>> {
-    Zeroizing::new([identity.to_string().expose_secret().as_bytes(), b"\n"].concat())
 }
 
 /// Decrypts into a buffer that never has to grow, which would leave plaintext behind.

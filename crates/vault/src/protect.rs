@@ -15,8 +15,10 @@ use age::{Callbacks, DecryptError, EncryptError, Encryptor, IdentityFile, scrypt
 use secrecy::SecretString;
 use serde::Serialize;
 
-use crate::key::{Key, decrypt};
-use crate::{Error, Result, Vault, files};
+use crate::change::Change;
+use crate::key::{Key, Recipient, decrypt};
+use crate::set::secret_path;
+use crate::{Error, Ref, Result, SetName, Vault, files, parallel};
 
 pub(crate) const KEY: &str = "key.txt";
 const PASSPHRASE_KEY: &str = "key.age";
@@ -65,10 +67,7 @@ impl Vault {
     /// `None` if there is no vault yet.
     pub fn protection(&self) -> Result<Option<Protection>> {
         let _reading = self.reading()?;
-        match (self.recipient()?, self.protection_on_disk()) {
-            (Some(_), None) => Err(Error::Missing(self.dir.join(KEY))),
-            (_, protection) => Ok(protection),
-        }
+        Ok(self.checked_recipient()?.and(self.protection_on_disk()))
     }
 
     pub fn stored_key(&self) -> Result<StoredKey> {
@@ -86,15 +85,13 @@ impl Vault {
         Ok(StoredKey::Wrapped(WrappedKey { by_passphrase: files::require(&path)?, path, by_plugin }))
     }
 
-    /// Makes the vault's key, unless it has one.
-    pub fn create(&self) -> Result<()> {
-        let mut change = self.change()?;
-        self.recipient_for(&mut change)?;
-        change.commit()
-    }
-
-    /// Replaces the key's protection, once each new way in has been seen to unlock it.
-    pub fn protect(&self, key: &Key, wrapping: &Wrapping, callbacks: impl Callbacks) -> Result<()> {
+    /// Moves every value from the `old` key, which a new vault lacks, to a new one under `wrapping`,
+    /// once each new way in has been seen to unlock it.
+    ///
+    /// Wrapping the old key would guard nothing from whoever has it already: from a backup, from
+    /// the disk's free blocks, or with the passphrase that is being replaced.
+    pub fn protect(&self, old: Option<&Key>, wrapping: &Wrapping, callbacks: impl Callbacks) -> Result<()> {
+        let key = Key::generate();
         let plain = key.to_file();
         let wrapped = match wrapping {
             Wrapping::None => Vec::new(),
@@ -106,8 +103,12 @@ impl Vault {
             ],
         };
         let mut change = self.change()?;
-        if self.recipient()? != Some(key.recipient()) {
-            return Err(Error::OtherKey(self.dir.clone()));
+        if self.checked_recipient()? != old.map(Key::recipient) {
+            return Err(Error::KeyChanged);
+        }
+        let recipient = self.write_header(&mut change, &key)?;
+        if let Some(old) = old {
+            self.set_names()?.into_iter().try_for_each(|set| self.encrypt_anew(&mut change, set, old, &recipient))?;
         }
         for name in [KEY, PASSPHRASE_KEY, PLUGIN_KEY, PLUGIN_IDENTITY] {
             match wrapped.iter().find(|(kept, _)| *kept == name) {
@@ -117,6 +118,12 @@ impl Vault {
             }
         }
         change.commit()
+    }
+
+    fn encrypt_anew(&self, change: &mut Change, set: SetName, old: &Key, new: &Recipient) -> Result<()> {
+        let secrets = self.load_snapshot(&Ref::Set(set.clone()))?.decrypt(old)?;
+        let files = parallel::compute(&secrets, |secret| new.encrypt(&secret.value))?;
+        secrets.iter().zip(files).try_for_each(|(secret, file)| change.write(secret_path(&set, &secret.name), &file))
     }
 
     pub(crate) fn protection_on_disk(&self) -> Option<Protection> {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use aws_lc_rs::digest::{Context, SHA256};
 use serde::{Deserialize, Serialize};
 
-use crate::key::plaintext_size;
+use crate::key::{Recipient, plaintext_size};
 use crate::{Error, Key, Ref, Result, Rule, Secret, SecretName, SecretRef, SetName, Vault, files, parallel};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -30,7 +30,8 @@ pub struct SecretInfo {
 /// what is decrypted afterwards, whatever happens to the vault meanwhile.
 pub struct Snapshot {
     pub(crate) info: SetInfo,
-    pub(crate) files: Vec<Vec<u8>>,
+    files: Vec<Vec<u8>>,
+    recipient: Option<Recipient>,
 }
 
 /// `set.json`. The folder says which secrets exist; this only adds to it.
@@ -68,11 +69,19 @@ impl Vault {
     /// A whole set, or one secret under its set's rule.
     pub fn snapshot(&self, what: &Ref) -> Result<Snapshot> {
         let _reading = self.reading()?;
-        self.recipient()?;
-        let info = self.load_part(what)?;
+        self.load_snapshot(what)
+    }
+
+    /// Fails if the key has been replaced since `snapshot` was taken, and so can no longer open it.
+    pub fn check_key_of(&self, snapshot: &Snapshot) -> Result<()> {
+        if self.recipient()? == snapshot.recipient { Ok(()) } else { Err(Error::KeyChanged) }
+    }
+
+    pub(crate) fn load_snapshot(&self, what: &Ref) -> Result<Snapshot> {
+        let (recipient, info) = (self.recipient()?, self.load_part(what)?);
         let read = |secret: &SecretInfo| files::require(&self.dir.join(secret_path(&info.name, &secret.name)));
         let files = info.secrets.iter().map(read).collect::<Result<_>>()?;
-        Ok(Snapshot { info, files })
+        Ok(Snapshot { info, files, recipient })
     }
 
     pub(crate) fn set_names(&self) -> Result<Vec<SetName>> {

@@ -1,6 +1,6 @@
 //! What was approved is what is released, replaced or removed, whatever happens meanwhile.
 
-use hush_vault::{Batch, Error, NewSecret, Result, Rule, SetInfo, Snapshot, StoredKey, Vault};
+use hush_vault::{Batch, Error, NewSecret, Result, Rule, SetInfo, Snapshot, StoredKey, Vault, Wrapping};
 use tempfile::TempDir;
 
 fn vault() -> (TempDir, Vault) {
@@ -65,6 +65,17 @@ fn an_approval_does_not_reach_past_a_newer_rule_or_to_a_newer_secret() {
     assert!(matches!(receive(&vault, &[("prod/A", "moss")], Some(&approved)), Err(Error::Exists(_))));
     assert!(matches!(vault.remove(&"prod/A".parse().unwrap(), &approved), Err(Error::Changed(_))));
     assert!(matches!(vault.set_rule(&approved, Rule::Open), Err(Error::Changed(_))));
+}
+
+#[test]
+fn a_key_is_replaced_only_by_someone_who_has_the_present_one() {
+    let (_dir, vault) = vault();
+    let StoredKey::Plain(first) = vault.stored_key().unwrap() else { panic!("a new vault is unprotected") };
+    let protect = |old| vault.protect(old, &Wrapping::None, age::NoCallbacks);
+    assert!(matches!(protect(None), Err(Error::KeyChanged)));
+    protect(Some(&first)).unwrap();
+    assert!(matches!(protect(Some(&first)), Err(Error::KeyChanged)));
+    assert!(prod(&vault).info().secrets[0].received);
 }
 
 #[test]

@@ -9,7 +9,7 @@ use hush_vault::PluginIdentity;
 use super::read_file;
 use crate::terminal::{self, note};
 
-/// Wrap the vault's key with a passphrase, or with hardware through an age plugin
+/// Give the vault a new key, wrapped with a passphrase or with hardware through an age plugin
 #[derive(clap::Args)]
 #[command(after_help = "\
 Using secrets then takes one unlock a command. Adding and listing take none.

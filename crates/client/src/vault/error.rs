@@ -32,18 +32,19 @@ fn hint(cause: &Vault) -> String {
         Vault::Repeated(_) => "give each name once",
         Vault::CaseClash { .. } | Vault::SetCaseClash { .. } => "use the same spelling, or another name",
         Vault::OtherRule(set) => return format!("leave out --rule, or change it with `hush vault rule {set} RULE`"),
-        Vault::Changed(_) => "run the command again",
+        Vault::Changed(_) | Vault::KeyChanged | Vault::WrongPassphrase => "run the command again",
         Vault::TooLarge(_) => "encrypt the file with a key, and store that key",
         Vault::NotText(_) | Vault::TooLargeForFile { .. } => "read it by itself with `hush vault get`",
         Vault::NotForEnvFile(_) => "use `hush vault export --json`",
         Vault::Undecryptable(secret) => {
-            return format!("restore it from a backup, or replace it with `hush vault add --force {secret}`");
+            return format!(
+                "recover it from a backup as docs/vault.md shows, or replace it with `hush vault add --force {secret}`"
+            );
         }
         Vault::Missing(_) | Vault::Damaged(_) | Vault::OtherKey(_) => {
             "restore it from a backup; docs/vault.md describes each file, and recovery without hush"
         }
         Vault::Newer(_) => "upgrade hush",
-        Vault::WrongPassphrase => "run the command again",
         Vault::NotPluginIdentity => {
             "give the file with the AGE-PLUGIN-… line, such as `age-plugin-yubikey --identity` prints"
         }

@@ -19,8 +19,8 @@ pub enum NewProtection {
 }
 
 impl Client {
-    /// Changes how the key is kept. Whoever does that could lock the owner out of every set, or
-    /// leave them all unprotected, so it passes each set's rule.
+    /// Replaces the key and how it is kept. Whoever does that could lock the owner out of every set,
+    /// or leave them all unprotected, so it passes each set's rule.
     pub fn protect(&self, protection: NewProtection, choose: impl FnOnce() -> Result<SecretString>) -> Result<()> {
         let (vault, sets) = (self.vault(), self.sets()?);
         let summary = match protection {
@@ -30,8 +30,8 @@ impl Client {
         };
         let detail = vec![format!("Sets: {}", names(sets.iter().map(|set| &set.name)))];
         self.approve_vault_change(summary.into(), detail, sets.into_iter().map(|set| set.rule).collect())?;
-        vault.create()?;
-        let key = self.unlock()?;
+        let before = vault.protection()?;
+        let old = before.map(|_| self.unlock()).transpose()?;
         let (wrapping, done) = match protection {
             NewProtection::None => (Wrapping::None, "none"),
             NewProtection::Passphrase => (Wrapping::Passphrase(choose()?), "a passphrase"),
@@ -40,8 +40,11 @@ impl Client {
                 (Wrapping::Plugin { identity, passphrase: choose()? }, "an age plugin")
             }
         };
-        vault.protect(&key, &wrapping, PluginUi(self.ui.clone()))?;
+        vault.protect(old.as_ref(), &wrapping, PluginUi(self.ui.clone()))?;
         self.record(Event::Changed, format!("the protection of the vault's key to {done}"));
+        if before.is_some() {
+            self.ui.note("the vault has a new key, so back it up again; older copies still open as they did");
+        }
         Ok(())
     }
 

@@ -32,7 +32,9 @@ impl Client {
             return Ok(sets.iter().map(|_| Vec::new()).collect());
         }
         let key = self.unlock()?;
-        let secrets = sets.iter().map(|set| Ok(set.decrypt(&key)?)).collect::<Result<_>>()?;
+        let decrypt =
+            |set: &Snapshot| set.decrypt(&key).or_else(|cause| self.vault().check_key_of(set).and(Err(cause)));
+        let secrets = sets.iter().map(decrypt).collect::<hush_vault::Result<_>>()?;
         // A mark that stays is only shown once more, which is no reason to fail.
         if approved.asked()
             && let Err(cause) = sets.iter().try_for_each(|set| self.vault().mark_seen(set))
