@@ -63,7 +63,7 @@ impl Vault {
     pub fn set(&self, set: &SetName) -> Result<Option<SetInfo>> {
         let _reading = self.reading()?;
         self.recipient()?;
-        self.load(set)
+        self.find(set)
     }
 
     /// A whole set, or one secret under its set's rule.
@@ -106,8 +106,15 @@ impl Vault {
         Ok(Some(SetInfo { name: set.clone(), rule: file.rule, secrets }))
     }
 
+    /// Only by its exact name. Where the file system ignores case, `PROD` would open the folder of
+    /// `prod`, and removing it under that name would leave the shares of `prod` in force.
+    fn find(&self, set: &SetName) -> Result<Option<SetInfo>> {
+        let entries = files::list(&self.dir)?.unwrap_or_default();
+        if entries.iter().any(|entry| entry == set.as_str()) { self.load(set) } else { Ok(None) }
+    }
+
     fn load_part(&self, what: &Ref) -> Result<SetInfo> {
-        match (what, self.load(what.set())?) {
+        match (what, self.find(what.set())?) {
             (Ref::Set(set), info) => info.ok_or_else(|| Error::NoSet(set.clone())),
             (Ref::Secret(secret), info) => info
                 .map(|info| info.only(|name| *name == secret.name))
