@@ -46,11 +46,11 @@ fn is_name_character(character: char) -> bool {
 
 /// Whether Windows opens a device for a file of this name, whatever follows the dot.
 pub fn is_windows_device(name: &str) -> bool {
-    let stem = name.split('.').next().unwrap_or(name).to_ascii_uppercase();
-    matches!(
-        stem.as_bytes(),
-        b"CON" | b"PRN" | b"AUX" | b"NUL" | [b'C', b'O', b'M', b'1'..=b'9'] | [b'L', b'P', b'T', b'1'..=b'9']
-    )
+    let stem = name.split('.').next().unwrap_or(name).trim_end_matches(' ').to_ascii_uppercase();
+    match stem.strip_prefix("COM").or(stem.strip_prefix("LPT")) {
+        Some(port) => matches!(port.parse(), Ok('1'..='9' | '¹' | '²' | '³')),
+        None => ["CON", "PRN", "AUX", "NUL", "CONIN$", "CONOUT$"].contains(&stem.as_str()),
+    }
 }
 
 impl SetName {
@@ -205,6 +205,16 @@ mod tests {
             assert!(matches!(text.parse::<Ref>(), Err(Error::BadSecretName)), "{text}");
         }
         assert!("A".repeat(MAX_SECRET_NAME).parse::<Ref>().is_ok());
+    }
+
+    #[test]
+    fn windows_devices_are_known_in_each_spelling() {
+        for name in ["nul", "Aux.age", "COM1.tar.gz", "lpt².txt", "CON .txt", "conout$"] {
+            assert!(is_windows_device(name), "{name}");
+        }
+        for name in ["COM", "COM10", "CONFIG", "NULL", "my.aux", "CON_1"] {
+            assert!(!is_windows_device(name), "{name}");
+        }
     }
 
     #[test]

@@ -16,6 +16,9 @@ impl From<Vault> for Error {
 
 fn hint(cause: &Vault) -> String {
     match cause {
+        Vault::BadSecretName | Vault::BadSetName if cfg!(windows) => {
+            "write NAME or SET/NAME, and no device's name such as AUX, NUL or COM1; a value is never an argument"
+        }
         Vault::BadSecretName | Vault::BadSetName => {
             "write NAME or SET/NAME, such as prod/API_KEY; a value is never an argument"
         }
