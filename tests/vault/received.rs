@@ -1,8 +1,8 @@
 //! Values that came through a link.
 
 use crate::approver::Screen;
-use crate::listing;
 use crate::support::Server;
+use crate::{add, listing};
 
 #[test]
 fn the_mark_stays_until_an_approval_has_shown_it_and_a_grant_outlives_it() {
@@ -23,4 +23,16 @@ fn the_mark_stays_until_an_approval_has_shown_it_and_a_grant_outlives_it() {
 
     let marked: Vec<_> = screen.shown().iter().map(|dialog| dialog.contains("Newly received")).collect();
     assert_eq!(marked, [true, true, false]);
+}
+
+#[test]
+fn a_set_named_inbox_in_another_case_catches_a_value_whose_name_was_taken() {
+    let server = Server::start(&[]);
+    let machine = server.user();
+    add(&machine, "Inbox/OLD", "moss");
+    let link = machine.run(&["ask", "--no-wait", "KEY"]).ok();
+    server.user().pipe(&["send", "--to", link.trim()], "plum-7391").ok();
+    add(&machine, "KEY", "fern");
+    machine.run(&["links", "collect"]).exits(0, "Inbox/KEY");
+    assert_eq!(machine.run(&["vault", "get", "Inbox/KEY"]).ok(), "plum-7391");
 }

@@ -81,11 +81,13 @@ impl Client {
 
     /// Stores a received value in the `inbox` set, under a free name that resembles `stem`.
     pub fn store_in_inbox(&self, stem: &str, value: &[u8]) -> Result<SecretRef> {
-        let mut number = 1;
+        let (mut set, mut number) = (SetName::inbox(), 1);
         loop {
-            let at = SecretRef { set: SetName::inbox(), name: SecretName::resembling(stem, number) };
+            let at = SecretRef { set: set.clone(), name: SecretName::resembling(stem, number) };
             match self.receive(vec![NewSecret { at: at.clone(), value, plain: false }]) {
                 Err(VaultError::Exists(_) | VaultError::CaseClash { .. }) => number += 1,
+                // The value has nowhere else to go, so the user's own `Inbox` serves.
+                Err(VaultError::SetCaseClash { old, .. }) => set = old.parse()?,
                 outcome => return Ok(outcome.map(|()| at)?),
             }
         }
