@@ -27,6 +27,15 @@ fn one_line_loses_its_line_end_and_anything_else_is_kept() {
 }
 
 #[test]
+fn a_byte_order_mark_is_kept_and_pointed_out() {
+    let machine = Machine::new();
+    for value in [&b"\xef\xbb\xbfplum"[..], b"\xff\xfep\0l\0\r\0\n\0"] {
+        machine.pipe(&["vault", "add", "KEY", "--rule", "open", "--force"], value).exits(0, "byte order mark");
+        assert_eq!(machine.run(&["vault", "get", "KEY"]).0.stdout, value);
+    }
+}
+
+#[test]
 fn a_typed_value_is_not_shown() {
     let machine = Machine::new();
     let terminal = Terminal::start(&machine.command(&["vault", "add", "KEY", "--rule", "open"]));

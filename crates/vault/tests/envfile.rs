@@ -26,10 +26,11 @@ fn other_encodings_and_line_ends_give_the_same_values() {
 
 #[test]
 fn each_refusal_has_its_own_reason() {
-    let cases: [(&[u8], usize, Problem); 19] = [
+    let cases: [(&[u8], usize, Problem); 20] = [
         (b"```sh\nA=1\n```", 1, Problem::CodeFence),
         (b"A=1\nB=pfl\xe4\n", 2, Problem::NotText),
-        (b"A\0=\0x\0", 1, Problem::NotText),
+        (b"A\0=\0x\0", 1, Problem::Nul),
+        (b"A=1\r\nB\0=\0x\0\r\0\n\0", 2, Problem::Nul),
         (b"A='1\n2'\nplum\n", 3, Problem::NoEquals),
         (b"A: b=c", 1, Problem::Colon),
         (b"A=bWFkZSB1\nbWFkZXVw==\n", 2, Problem::Wrapped),

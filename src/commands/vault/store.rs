@@ -11,6 +11,9 @@ use hush_vault::{MAX_VALUE, Secret, SecretName, SecretRef, envfile, trim_line_en
 use super::{read_file, set_name};
 use crate::terminal::{self, note};
 
+/// Of UTF-8 and of Windows' UTF-16. A file that is stored whole may need its own, so none is dropped.
+const BYTE_ORDER_MARKS: [&[u8]; 2] = [b"\xef\xbb\xbf", b"\xff\xfe"];
+
 /// Store one secret, from stdin or a hidden prompt
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -89,6 +92,10 @@ impl Add {
         let secret = Secret { name: at.name.clone(), value, plain: self.plain };
         client.store(&at.set, slice::from_ref(&secret), &options)?;
         note(&format!("stored {at}"));
+        if BYTE_ORDER_MARKS.iter().any(|mark| secret.value.starts_with(mark)) {
+            note("it starts with a byte order mark, as text from PowerShell or Notepad may, and that was kept");
+            note(&format!("if only the text is meant, paste it into `hush vault add --force {at}`"));
+        }
         Ok(())
     }
 }

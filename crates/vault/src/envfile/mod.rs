@@ -38,6 +38,8 @@ pub enum ParseError {
 pub enum Problem {
     #[error("this is not UTF-8 text; save the file as UTF-8")]
     NotText,
+    #[error("this has NUL bytes, as the UTF-16 that PowerShell's > and >> write does; save the file as UTF-8")]
+    Nul,
     #[error("expected NAME=value, found no =; put a value that spans lines in quotes, or start a comment with #")]
     NoEquals,
     #[error("this is a Markdown code fence; remove it, and the one at the end")]
@@ -102,7 +104,8 @@ fn decode(bytes: &[u8]) -> Result<Zeroizing<String>, ParseError> {
     let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
     let text = Zeroizing::new(text.into_owned());
     if let Some(at) = text.find(|character| character == '\0' || (malformed && character == '\u{fffd}')) {
-        return Err(ParseError::Line(1 + line_ends(&text[..at]), Problem::NotText));
+        let problem = if text[at..].starts_with('\0') { Problem::Nul } else { Problem::NotText };
+        return Err(ParseError::Line(1 + line_ends(&text[..at]), problem));
     }
     let line_end = if text.contains('\n') { "\r\n" } else { "\r" };
     Ok(Zeroizing::new(text.split(line_end).collect::<Vec<_>>().join("\n")))
