@@ -15,6 +15,8 @@ fn a_link_opens_once_and_keeps_the_sub_path() {
         assert!(link.starts_with(&format!("{}/s/", site.url)), "{link}");
         let page = site.fetch(&[link.trim()]);
         assert!(page.starts_with("HTTP/2 200") && page.contains("strict-transport-security"), "{page}");
+        let script = site.fetch(&[&format!("{}/assets/reveal.js", site.url)]);
+        assert!(script.starts_with("HTTP/2 200"), "{script}");
         assert_eq!(site.user().pipe(&["open"], &link).ok(), "plum-7391");
         site.user().pipe(&["open"], &link).exits(3, "");
     }

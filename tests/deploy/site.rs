@@ -7,6 +7,10 @@ use std::process::{Command, Stdio};
 use crate::edited;
 use crate::support::{Machine, Running, Server, finish};
 
+/// What a site that hush joins commonly has already.
+const NEIGHBOURS: &str =
+    r"proxy_intercept_errors on; error_page 404 /404.html; location ~* \.(js|css)$ { expires 1y; }";
+
 pub struct Site {
     /// What users are given, with any sub-path.
     pub url: String,
@@ -36,7 +40,7 @@ impl Site {
                 ("/etc/letsencrypt/live/hush.example.com", &dir),
                 ("/var/log/nginx", &dir),
                 ("hush.example.com", "localhost"),
-                ("location / {", &format!("location /{} {{", sub_path.trim_start_matches('/'))),
+                ("location ^~ / {", &format!("{NEIGHBOURS} location ^~ /{} {{", sub_path.trim_start_matches('/'))),
             ],
         );
         let spools =
