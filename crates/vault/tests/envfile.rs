@@ -61,6 +61,17 @@ fn a_quote_that_swallows_a_definition_is_pointed_out() {
 }
 
 #[test]
+fn a_backslash_that_a_shell_would_drop_before_a_dollar_is_pointed_out() {
+    let warnings = |file: &str| envfile::parse(file.as_bytes()).unwrap().warnings;
+    for file in [r"A=plum\$7", r#"A="plum\$7\$8""#] {
+        assert_eq!(warnings(file), [Warning::KeptBackslash { line: 1 }], "{file}");
+    }
+    for file in [r"A='plum\$7'", r#"A="plum\\$7""#] {
+        assert_eq!(warnings(file), [], "{file}");
+    }
+}
+
+#[test]
 fn input_past_a_limit_is_refused() {
     let doubling = format!("A=plum\n{}", "A=${A}${A}${A}${A}\n".repeat(40));
     assert_eq!(envfile::parse(doubling.as_bytes()).err(), Some(ParseError::Line(13, Problem::TooLarge)));

@@ -80,7 +80,7 @@ impl<'a> Value<'a> {
             return Err(Problem::AfterQuote);
         }
         if start[..start.len() - after_quote.len()].lines().skip(1).any(looks_like_definition) {
-            self.warnings.push(Warning::SwallowedName { line: self.line });
+            self.warn(Warning::SwallowedName { line: self.line });
         }
         Ok(rest)
     }
@@ -92,7 +92,10 @@ impl<'a> Value<'a> {
             return Err(Problem::UnquotedPem);
         }
         if value.starts_with(['“', '”', '„', '‘', '’']) && value.ends_with(['“', '”', '‘', '’']) {
-            self.warnings.push(Warning::CurlyQuotes { line: self.line });
+            self.warn(Warning::CurlyQuotes { line: self.line });
+        }
+        if value.contains(r"\$") {
+            self.warn(Warning::KeptBackslash { line: self.line });
         }
         self.fill_in(value);
         Ok(rest)
@@ -119,6 +122,10 @@ impl<'a> Value<'a> {
                 [_, b'"', ..] => ("\"", 2),
                 [_, b'\\', ..] => ("\\", 2),
                 [_, b't' | b'a' | b'b' | b'f' | b'v', ..] => return Err(Problem::AmbiguousEscape),
+                [_, b'$', ..] => {
+                    self.warn(Warning::KeptBackslash { line: self.line });
+                    ("\\", 1)
+                }
                 _ => ("\\", 1),
             };
             self.parts.push(meaning);
@@ -143,9 +150,13 @@ impl<'a> Value<'a> {
                     Warning::KeptLiterally { line }
                 }
             };
-            if self.warnings.last() != Some(&warning) {
-                self.warnings.push(warning);
-            }
+            self.warn(warning);
+        }
+    }
+
+    fn warn(&mut self, warning: Warning) {
+        if self.warnings.last() != Some(&warning) {
+            self.warnings.push(warning);
         }
     }
 }

@@ -78,6 +78,7 @@ pub enum Problem {
 pub enum Warning {
     FilledIn { line: usize, name: SecretName, from: usize },
     KeptLiterally { line: usize },
+    KeptBackslash { line: usize },
     Replaces { line: usize, earlier: usize },
     CurlyQuotes { line: usize },
     SwallowedName { line: usize },
@@ -180,6 +181,12 @@ impl fmt::Display for Warning {
             Self::FilledIn { line, name, from } => write!(f, "line {line}: ${{{name}}} was filled in from line {from}"),
             Self::KeptLiterally { line } => {
                 write!(f, "line {line}: ${{...}} was kept literally, since no earlier line defines it")
+            }
+            Self::KeptBackslash { line } => {
+                write!(
+                    f,
+                    "line {line}: the backslash before $ was kept; for a $ alone, use single quotes and leave it out"
+                )
             }
             Self::Replaces { line, earlier } => write!(f, "line {line} replaces line {earlier}"),
             Self::CurlyQuotes { line } => {
