@@ -67,3 +67,13 @@ test("the public address goes into links and /mcp; without one, a link is marked
   await on.sendText(page, "plum");
   assert(await page.getByText("this machine alone").isVisible());
 });
+
+test("each command on /mcp runs as it is shown", async () => {
+  const page = await hush.visit(`${hush.url}/mcp`);
+  const commands = await page.getByText(/^hush mcp install /).allTextContents();
+  assert(commands.length >= 7);
+  for (const command of commands) {
+    assert(command.endsWith(` --base-url ${hush.url}`));
+    await hush.cli().ok(command.split(" ").slice(1));
+  }
+});
