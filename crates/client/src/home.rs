@@ -121,8 +121,12 @@ impl Home {
 
     /// Writes a state file that no other process changes.
     pub fn save(&self, name: &str, state: &impl Serialize) -> Result<()> {
-        let bytes = serde_json::to_vec(&Versioned { version: STATE_VERSION, state }).map_err(Error::failed)?;
-        self.write(name, &Zeroizing::new(bytes))
+        self.write(name, &Self::encode(state)?)
+    }
+
+    /// The bytes of a state file.
+    pub(crate) fn encode(state: &impl Serialize) -> Result<Zeroizing<Vec<u8>>> {
+        serde_json::to_vec(&Versioned { version: STATE_VERSION, state }).map(Zeroizing::new).map_err(Error::failed)
     }
 }
 
