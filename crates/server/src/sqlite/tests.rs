@@ -77,19 +77,18 @@ async fn no_scrap_of_an_opened_link_stays_among_its_neighbours() {
 async fn expired_links_of_every_kind_leave_the_files_unasked() {
     let dir = TempDir::new().unwrap();
     let rig = rig(&dir);
-    for number in 0..300 {
-        rig.create(Kind::Plain, &marked(number, 100)).await;
-    }
+    // More than one part of a sweep.
+    join_all((1000..2500).map(async |number| rig.create(Kind::Plain, &marked(number, 100)).await)).await;
     rig.create(Kind::Rich, &marked(300, 100)).await;
     let file = rig.create(Kind::Rich, &marked(301, 100_000)).await;
     rig.claim(file, Token::random()).await.unwrap();
     rig.create(Kind::Ask, &marked(302, 100)).await;
     let ask = rig.create(Kind::Ask, b"question").await;
     rig.answer(ask, rig.proof, &marked(303, 100_000)).await.unwrap();
-    assert_eq!(numbers_in(dir.path()).len(), 304);
+    assert_eq!(numbers_in(dir.path()).len(), 1504);
     (rig.advance)(TTL);
     within_ten_seconds_only(&dir, HashSet::new()).await;
-    assert_eq!(rig.store.used().await, Ok(304 * RECORD_BYTES));
+    assert_eq!(rig.store.used().await, Ok(1504 * RECORD_BYTES));
 }
 
 #[tokio::test]

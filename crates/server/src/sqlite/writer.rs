@@ -13,8 +13,9 @@ use crate::clock::Clock;
 use crate::links::store::StoreError;
 
 const MAX_GROUP: usize = 256;
-/// A sweep runs in parts of this many links, with requests in between.
+/// A sweep runs in parts of this many links, with requests in between. With none waiting, it takes larger ones.
 const SWEEP_PART: usize = 128;
+const IDLE_SWEEP_PART: usize = 1024;
 const SWEEP_EVERY: Duration = Duration::from_secs(1);
 /// With the sweep, this bounds how long an ended link's ciphertext stays in the files.
 const PURGE_EVERY: Duration = Duration::from_secs(3);
@@ -49,17 +50,20 @@ impl Writer {
     /// Works until the queue has no sender.
     pub fn run(mut self, jobs: &Receiver<Job>) {
         loop {
-            if Instant::now() >= self.next_sweep {
-                self.tidy();
-            }
-            match jobs.recv_timeout(self.next_sweep.saturating_duration_since(Instant::now())) {
-                Ok(first) => self.answer([first].into_iter().chain(jobs.try_iter()).take(MAX_GROUP)),
-                Err(RecvTimeoutError::Timeout) => {}
+            let part = match jobs.recv_timeout(self.next_sweep.saturating_duration_since(Instant::now())) {
+                Ok(first) => {
+                    self.answer([first].into_iter().chain(jobs.try_iter()).take(MAX_GROUP));
+                    SWEEP_PART
+                }
+                Err(RecvTimeoutError::Timeout) => IDLE_SWEEP_PART,
                 Err(RecvTimeoutError::Disconnected) => break,
+            };
+            if Instant::now() >= self.next_sweep {
+                self.tidy(part);
             }
         }
         self.next_purge = Instant::now();
-        self.tidy();
+        self.tidy(IDLE_SWEEP_PART);
     }
 
     fn answer(&mut self, group: impl Iterator<Item = Job>) {
@@ -85,20 +89,20 @@ impl Writer {
         }
     }
 
-    fn tidy(&mut self) {
+    fn tidy(&mut self, part: usize) {
         self.next_sweep = Instant::now() + SWEEP_EVERY;
-        let complaint = [self.sweep_part(), self.purge(), self.measure_disk()].into_iter().find_map(Result::err);
+        let complaint = [self.sweep(part), self.purge(), self.measure_disk()].into_iter().find_map(Result::err);
         if let Some(error) = complaint.as_ref().filter(|_| complaint != self.complaint) {
             tracing::error!("cannot clear away ended links: {error}");
         }
         self.complaint = complaint;
     }
 
-    fn sweep_part(&mut self) -> Result<()> {
-        let due = self.db.due(std::mem::take(&mut self.swept_to), self.clock.now(), SWEEP_PART)?;
+    fn sweep(&mut self, part: usize) -> Result<()> {
+        let due = self.db.due(std::mem::take(&mut self.swept_to), self.clock.now(), part)?;
         let mut tasks: Vec<_> = due.iter().map(|due| Task::Sweep { row: due.row }).collect();
         let failure = self.commit(&mut tasks).into_iter().find_map(Result::err);
-        if let (Some(&last), None | Some(StoreError::Damaged(_))) = (due.get(SWEEP_PART - 1), &failure) {
+        if let (Some(&last), None | Some(StoreError::Damaged(_))) = (due.get(part - 1), &failure) {
             (self.swept_to, self.next_sweep) = (last, Instant::now());
         }
         failure.map_or(Ok(()), Err)
