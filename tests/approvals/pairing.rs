@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::approver::{Laptop, pair};
 use crate::mock_relay::Relay;
 use crate::support::{Machine, Running, Server};
-use crate::{ask, box_and_laptop, console, edit_peers, list};
+use crate::{add_secret, ask, box_and_laptop, console, desktop, edit_peers, list};
 
 fn start_pairing(relay: &str, machine: &Machine, flags: &[&str]) -> (Running, String) {
     let pairing = machine.spawn(&[&["approvals", "pair", "--relay", relay, "--name", "build-box"], flags].concat());
@@ -109,6 +109,32 @@ fn a_second_approver_is_asked_of_the_first_before_any_code_is_shown() {
     laptop.screen.allow();
     pair(&relay.url, &machine, &Machine::new(), "phone");
     assert_eq!(names(&machine), ["laptop", "phone"]);
+}
+
+#[test]
+fn a_click_adds_no_approver_where_a_set_demands_a_fingerprint() {
+    for rule in ["fingerprint", "quorum:1:laptop:fingerprint"] {
+        let (relay, machine, laptop) = box_and_laptop();
+        add_secret(&machine, "prod/KEY", "plum-fern-7391", rule);
+        let refused = machine.run(&["approvals", "pair", "--relay", &relay.url, "--timeout", "1"]);
+        assert_eq!(refused.exits(4, "because of the rule of prod").stdout(), "");
+        laptop.screen.add_reader(true);
+        pair(&relay.url, &machine, &Machine::new(), "phone");
+        assert!(laptop.screen.shown().concat().contains("counts as a fingerprint, for: prod"));
+    }
+}
+
+#[test]
+fn a_fingerprint_set_that_nobody_can_meet_has_a_way_back() {
+    let (relay, (screen, machine)) = (Relay::start(), desktop());
+    screen.allow();
+    add_secret(&machine, "prod/KEY", "plum-fern-7391", "fingerprint");
+    machine.run(&["approvals", "pair", "--relay", &relay.url, "--timeout", "1"]).exits(4, "A lost approver");
+
+    let path = machine.hush_home().join("vault/prod/set.json");
+    std::fs::write(&path, std::fs::read_to_string(&path).unwrap().replace("\"fingerprint\"", "\"ask\"")).unwrap();
+    pair(&relay.url, &machine, &Machine::new(), "phone");
+    machine.run(&["vault", "rule", "prod", "fingerprint"]).ok();
 }
 
 #[test]

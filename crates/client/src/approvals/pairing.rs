@@ -60,16 +60,7 @@ impl Client {
             (Mailbox::new(&code.relay, code.to_approver()), Mailbox::new(&code.relay, code.to_requester()));
         // Before a person is troubled for an approval.
         inbox.contents()?;
-        let _approved = self.approve_change(&Request {
-            action: "pair",
-            summary: "pair a new approver".into(),
-            detail: vec![
-                "Whoever enters the pairing code can then allow requests from this machine.".into(),
-                format!("relay: {}", code.relay),
-            ],
-            rules: vec![Rule::Ask],
-            ..Request::default()
-        })?;
+        let _approved = self.approve_new_approver(&code.relay)?;
 
         let device = self.device()?;
         let deadline = after(now(), timeout);

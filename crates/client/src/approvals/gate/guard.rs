@@ -1,13 +1,15 @@
 //! Who can be asked, and the gate's guard on its own settings.
 
 use hush_prompt::Screen;
+use hush_proto::BaseUrl;
 use hush_proto::relay::Role;
 use hush_vault::{Member, Rule};
 use serde_json::Map;
 
+use super::refusal::LOST_APPROVER;
 use super::{Approved, Refusal, Request, THIS_SCREEN};
 use crate::approvals::peers::Peer;
-use crate::{Client, Error, Result};
+use crate::{Client, Error, Result, vault};
 
 /// Exists once this machine has had a screen or an approver, so that hiding both frees nothing.
 const GUARDED: &str = "relay/guarded.json";
@@ -16,15 +18,41 @@ impl Client {
     /// Passes the gate for a change that weakens it. That is free on a machine that has never had
     /// anyone to ask, which could otherwise never be set up.
     pub fn approve_change(&self, request: &Request) -> Result<Approved> {
+        Ok(self.decide_change(request)??)
+    }
+
+    /// An approver's fingerprint is only its own word, so where a set demands one, so does adding
+    /// an approver. A quorum's members need not be asked: a newcomer is none of them.
+    pub(in crate::approvals) fn approve_new_approver(&self, relay: &BaseUrl) -> Result<Approved> {
+        let strict = self.sets()?.into_iter().filter(|set| set.rule.covers(&Rule::Fingerprint));
+        let strict: Vec<_> = strict.map(|set| set.name).collect();
+        let names = vault::names(&strict);
+        let mut detail = vec!["Whoever enters the pairing code can then allow requests from this machine.".into()];
+        detail.extend((!strict.is_empty()).then(|| format!("Its word then counts as a fingerprint, for: {names}")));
+        detail.push(format!("relay: {relay}"));
+        let rules = vec![if strict.is_empty() { Rule::Ask } else { Rule::Fingerprint }];
+        let request =
+            Request { action: "pair", summary: "pair a new approver".into(), detail, rules, ..Request::default() };
+        self.decide_change(&request)?.map_err(|refusal| match refusal {
+            Refusal::NoFingerprint => Error::from(refusal).hint(format!(
+                "pairing needs one because of the rule of {names}; enrol a finger here, or {LOST_APPROVER}"
+            )),
+            Refusal::TimedOut { .. } => Error::from(refusal)
+                .hint(format!("an approver that is paired already must allow this; if none is left, {LOST_APPROVER}")),
+            other => other.into(),
+        })
+    }
+
+    fn decide_change(&self, request: &Request) -> Result<std::result::Result<Approved, Refusal>> {
         self.audience()?;
         let quorum = request.rules.iter().any(|rule| matches!(rule, Rule::Quorum { .. }));
         if !quorum && self.home.read(GUARDED)?.is_none() {
-            return Ok(Approved::unasked());
+            return Ok(Ok(Approved::unasked()));
         }
-        self.decide(request)?.map_err(|refusal| match refusal {
-            Refusal::NobodyToAsk => Refusal::NobodyLeft.into(),
-            other => other.into(),
-        })
+        Ok(self.decide(request)?.map_err(|refusal| match refusal {
+            Refusal::NobodyToAsk => Refusal::NobodyLeft,
+            other => other,
+        }))
     }
 
     /// Who would be asked under the rule `ask`, if anyone.

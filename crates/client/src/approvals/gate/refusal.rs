@@ -5,6 +5,7 @@ use hush_proto::relay::{MAX_FORWARDED_BYTES, Rejection};
 use crate::Error;
 
 pub const HOW_TO_PAIR: &str = "pair a laptop or phone with `hush approvals pair --relay URL`";
+pub(super) const LOST_APPROVER: &str = "see \"A lost approver\" in docs/approvals.md";
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum Refusal {
@@ -47,9 +48,7 @@ impl From<Refusal> for Error {
             Refusal::TimedOut { .. } => Self::refused(Refusal::TimedOut { ignored: Vec::new() })
                 .hint("try again; an approver's laptop must run `hush approvals listen`"),
             Refusal::NobodyToAsk => error.hint(HOW_TO_PAIR),
-            Refusal::NobodyLeft => {
-                error.hint("do it at this machine's screen, or see \"A lost approver\" in the manual")
-            }
+            Refusal::NobodyLeft => error.hint(format!("do it at this machine's screen, or {LOST_APPROVER}")),
             Refusal::NoFingerprint => error.hint(format!("enrol a finger, or {HOW_TO_PAIR}")),
             Refusal::DialogFailed(_) => error.hint(format!("check that DISPLAY names your screen, or {HOW_TO_PAIR}")),
             Refusal::TooFewApprovers => error.hint("pair the same devices again; `hush approvals ls` lists what is"),
