@@ -123,6 +123,30 @@ fn a_grant_lives_on_the_laptop_and_covers_one_command_and_one_state_of_the_set()
 }
 
 #[test]
+fn a_secret_typed_as_an_argument_is_shown_but_kept_by_neither_side() {
+    let (_relay, machine, laptop) = shared("open", &["--grants"]);
+    add_secret(&machine, "OTHER", "other-value-1234", "ask");
+    let run = |set, last| ["run", "-s", set, "--", "true", "--token=quince-4417", last];
+    laptop.screen.allow_for_a_while();
+    for set in ["default", "laptop:prod"] {
+        machine.run(&run(set, "granted")).ok();
+    }
+    laptop.screen.deny();
+    machine.run(&run("default", "denied")).exits(125, "denied");
+    laptop.screen.hold();
+    let running = machine.spawn(&run("default", "withdrawn"));
+    assert!(laptop.screen.wait_for_dialogs(4).iter().all(|dialog| dialog.contains("quince")));
+    running.signal(rustix::process::Signal::INT);
+    running.finish();
+
+    assert!(!laptop.listener.stderr.wait_for("withdrawn (cancelled): run true …").contains("quince"));
+    for side in [&machine, &laptop.machine] {
+        assert!(list(side, "grants")[0]["what"].as_str().unwrap().ends_with("run true …"));
+        assert!(!String::from_utf8_lossy(&all_files(&side.hush_home())).contains("quince"));
+    }
+}
+
+#[test]
 fn unpairing_ends_shares_and_grants_for_good() {
     let (relay, machine, laptop) = shared("open", &["--grants"]);
     laptop.screen.allow_for_a_while();

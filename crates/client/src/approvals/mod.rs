@@ -33,6 +33,14 @@ pub fn host_name() -> String {
     name.split('.').next().unwrap_or_default().to_owned()
 }
 
+/// What logs and grants keep of a request. A command loses its arguments, since one may be a secret.
+fn for_the_record(action: &str, summary: &str) -> String {
+    match summary.match_indices(' ').nth(1) {
+        Some((arguments, _)) if action == "run" => format!("{} …", &summary[..arguments]),
+        _ => summary.into(),
+    }
+}
+
 fn now() -> Millis {
     after(0, SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default())
 }

@@ -22,14 +22,14 @@ pub use self::refusal::{HOW_TO_PAIR, Refusal};
 use self::tally::Goal;
 use super::grants::{GRANT_LIFE, GRANT_NOTE, Grant};
 use super::peers::Peer;
-use super::{after, hash, host_name, now, time_until};
+use super::{after, for_the_record, hash, host_name, now, time_until};
 use crate::journal::Event;
 use crate::{Client, Error, Result};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
 pub(super) const THIS_SCREEN: &str = "this screen";
 
-/// What a person is asked. Only `summary` goes into the journal.
+/// What a person is asked. Only `summary` goes into the journal, and for `run` only up to the program's name.
 #[derive(Debug, Clone, Default)]
 pub struct Request {
     /// One word, such as `run`.
@@ -137,7 +137,7 @@ impl Client {
         if request.forwarded.is_empty() && request.rules.iter().all(|rule| *rule == Rule::Open) {
             return self.cancel.check().map(|()| Ok(Approved::unasked()));
         }
-        let summary = &request.summary;
+        let summary = for_the_record(request.action, &request.summary);
         let outcome = Asking::new(self, request)?.meet_rules();
         // An Allow that crosses a cancel releases nothing.
         match self.cancel.check().map_err(Stop::Error).and(outcome) {
@@ -236,7 +236,7 @@ impl<'a> Asking<'a> {
         let Some((covers, giver)) = self.covers.clone().zip(giver) else { return Ok(()) };
         self.client.store_grant(Grant::new(
             covers,
-            &self.request.summary,
+            &for_the_record(self.request.action, &self.request.summary),
             giver.name(),
             giver.peer.as_ref(),
             GRANT_LIFE,

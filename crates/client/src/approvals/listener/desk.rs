@@ -9,10 +9,10 @@ use std::time::Duration;
 
 use hush_proto::relay::{Answer, Decision, Incoming, MAX_LIFE, Millis, Received, Rejection, Via, Why, Withdrawal};
 
-use super::Office;
 use super::ledger::{self, Record};
 use super::prompt::Prompt;
 use super::queue::Queue;
+use super::{Office, title};
 use crate::approvals::mailbox::{Letter, Mailbox, PAGES_IN_FLIGHT, StopOnDrop};
 use crate::approvals::peers::Peer;
 use crate::approvals::{after, now};
@@ -153,7 +153,7 @@ impl Desk {
                 Why::Expired => "timed out",
                 Why::Cancelled => "cancelled",
             };
-            self.note(&format!("withdrawn ({why}): {}", received.request().summary));
+            self.note(&format!("withdrawn ({why}): {}", title(&received)));
         }
         // The relay may deliver the request after its withdrawal.
         self.known.entry(id).or_insert(Known { expires: after(now(), 2 * MAX_LIFE), answer: None });

@@ -12,9 +12,10 @@ use std::thread::{self, Scope};
 use std::time::Duration;
 
 use hush_prompt::{Screen, fingerprint_available};
-use hush_proto::relay::{Device, Role};
+use hush_proto::relay::{Device, Received, Role};
 
 use self::desk::Desk;
+use super::for_the_record;
 use super::mailbox::StopOnDrop;
 use super::peers::Peer;
 use crate::{Client, Error, Result};
@@ -71,6 +72,11 @@ impl Client {
         });
         Ok(())
     }
+}
+
+/// What the listener's log, the journal and a grant call a request.
+fn title(received: &Received) -> String {
+    for_the_record(&received.request().action, &received.request().summary)
 }
 
 /// Opens a desk for each new requester, and closes those of requesters that have gone.

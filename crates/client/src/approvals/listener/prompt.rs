@@ -6,7 +6,7 @@ use std::time::Duration;
 use hush_prompt::{Question, fingerprint_available};
 use hush_proto::relay::{Answer, Decision, Reason, Received, Via};
 
-use super::{Biometry, Office};
+use super::{Biometry, Office, title};
 use crate::approvals::gate::local::{consult, dismiss_on};
 use crate::approvals::gate::{Consent, Stop};
 use crate::approvals::peers::Peer;
@@ -32,7 +32,7 @@ impl Prompt {
     /// Calls `send` at most once. A request that expires or is withdrawn gets no answer.
     pub fn run(&self, send: impl FnOnce(Answer)) {
         let request = self.received.request();
-        let what = format!("for {}: {}", self.peer.name, request.summary);
+        let what = format!("for {}: {}", self.peer.name, title(&self.received));
         let outcome = match &request.forward {
             Some(forward) => self.release(forward),
             None => self.answer_plain(),

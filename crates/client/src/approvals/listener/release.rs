@@ -10,6 +10,7 @@ use hush_vault::{Rule, Secret, Snapshot};
 use secrecy::SecretString;
 
 use super::prompt::Prompt;
+use super::title;
 use crate::approvals::gate::{Consent, Stop, THIS_SCREEN};
 use crate::approvals::grants::{GRANT_LIFE, GRANT_NOTE, Grant};
 use crate::approvals::shares::fit_a_message;
@@ -43,7 +44,7 @@ impl Prompt {
         let parcel = Parcel(secrets.into_iter().map(|set| set.into_iter().map(forwarded).collect()).collect());
         answer.values = Some(parcel.seal(&forward.key).map_err(Error::failed)?);
         if let Some((covers, life)) = offer.grant.filter(|_| answer.decision == Decision::Session && approved.asked()) {
-            let what = format!("forward {} to {}: {}", offer.title, self.peer.name, self.received.request().summary);
+            let what = format!("forward {} to {}: {}", offer.title, self.peer.name, title(&self.received));
             self.client.store_grant(Grant::new(covers, &what, THIS_SCREEN, Some(&self.peer), life))?;
         }
         self.client.record(Event::Sent, format!("{} to {}", offer.title, self.peer.name));
