@@ -188,7 +188,7 @@ fn the_laptops_own_rule_is_met_too() {
 
     let (_relay, machine, laptop) = shared("open", &[]);
     laptop.machine.run(&["vault", "rule", "prod", "fingerprint"]).ok();
-    deploy(&machine, "laptop:prod").exits(125, "denied by laptop");
+    deploy(&machine, "laptop:prod").exits(125, "laptop could not release the sets");
     laptop.screen.add_reader(true);
     deploy(&machine, "laptop:prod").ok();
 }

@@ -127,6 +127,37 @@ fn a_request_that_is_cancelled_or_decided_elsewhere_leaves_the_screen() {
 }
 
 #[test]
+fn a_broken_screen_drops_out_and_leaves_the_request_to_the_others() {
+    let (relay, machine, laptop) = box_and_laptop();
+    let other = Puppet::approver(&relay, &machine, "other");
+    laptop.screen.crash();
+    let asking = ask(&machine, "deploy");
+    asking.stderr.wait_for("laptop has dropped out");
+    other.send(&other.message(1).answer("once", "dialog"));
+    asking.finish().ok();
+
+    // A person's Deny ends it, whatever else it says.
+    laptop.screen.hold();
+    let asking = ask(&machine, "deploy");
+    other.send(&with(other.message(2).answer("deny", "dialog"), json!({ "reason": "failed" })));
+    asking.finish().exits(4, "denied by other");
+}
+
+#[test]
+fn the_last_broken_screen_refuses_at_once_but_sends_a_plain_requester_no_deny() {
+    let (relay, machine, laptop) = box_and_laptop();
+    laptop.screen.crash();
+    ask(&machine, "deploy").finish().exits(4, "the listener on laptop says why");
+
+    let plain = Puppet::requester(&relay, &laptop.machine, &[]);
+    plain.send(&plain.request("first"));
+    laptop.listener.stderr.wait_for("could not answer for puppet: first (the approval dialog failed");
+    laptop.screen.allow();
+    plain.send(&plain.request("second"));
+    assert_eq!(verdict(&plain, 1), json!(["once", "dialog"]));
+}
+
+#[test]
 fn a_plain_v1_approver_is_sent_no_withdrawal() {
     let (relay, machine) = (Relay::start(), Machine::new());
     let plain = Puppet::approver(&relay, &machine, "plain");

@@ -74,6 +74,11 @@ impl Peer {
         self.extras.caps.contains(&cap)
     }
 
+    /// Whether it announced no extension.
+    pub fn is_plain(&self) -> bool {
+        self.extras.caps.is_empty()
+    }
+
     pub fn fingerprints(&self) -> Fingerprints {
         match &self.extras.passkey {
             None if !self.can(Cap::Passkey) => Fingerprints::Claimed,

@@ -28,7 +28,7 @@ pub enum Via {
     Dialog,
 }
 
-/// Why a request for forwarded sets was denied with no person's say.
+/// Why a request was denied with no person's say.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Reason {
@@ -128,7 +128,7 @@ impl Pending {
     fn verdict(&self, answer: &Answer) -> Result<Verdict, Rejection> {
         let Answer { decision, via, reason, .. } = *answer;
         let word = match decision {
-            Decision::Deny => return Ok(Verdict::Denied { via, reason: self.request.forward.as_ref().and(reason) }),
+            Decision::Deny => return Ok(Verdict::Denied { via, reason: reason.filter(|_| via == Via::None) }),
             Decision::Session if self.request.ttl_seconds.is_none() => return Err(Rejection::GrantNotOffered),
             Decision::Session => "session",
             Decision::Once => "once",

@@ -22,6 +22,8 @@ pub enum Refusal {
     NoFingerprint,
     #[error("the approval dialog failed: {0}")]
     DialogFailed(String),
+    #[error("{0} could not put this to its person")]
+    CouldNotAsk(String),
     #[error("too few of the approvers that this needs are still paired")]
     TooFewApprovers,
     #[error("this request is too long for {0} to show whole")]
@@ -61,7 +63,9 @@ impl From<Refusal> for Error {
                 "names and values may take {} KiB in all; share a smaller set",
                 MAX_FORWARDED_BYTES / 1024
             )),
-            Refusal::NotReleased(peer) => error.hint(format!("the listener on {peer} says why")),
+            Refusal::NotReleased(peer) | Refusal::CouldNotAsk(peer) => {
+                error.hint(format!("the listener on {peer} says why"))
+            }
         }
     }
 }

@@ -165,22 +165,24 @@ impl Round<'_> {
         Ok(())
     }
 
-    /// A Deny ends the round, unless it is for lack of a reader and others can still meet the goals.
+    /// A Deny ends the round, unless it is for lack of a reader or a screen and others can still meet the goals.
     fn denied(&mut self, index: usize, via: Via, reason: Option<Reason>) -> Result<(), Refusal> {
         let Ballot { peer, pending, .. } = &self.ballots[index];
         let (name, first) = (peer.name.clone(), self.answers.insert(index, None).is_none());
-        match reason {
-            Some(Reason::NotShared) => Err(Refusal::NotShared(name)),
-            Some(Reason::TooLarge) => Err(Refusal::TooLarge(name)),
-            Some(Reason::Failed) => Err(Refusal::NotReleased(name)),
+        let (news, if_last) = match reason {
+            Some(Reason::NotShared) => return Err(Refusal::NotShared(name)),
+            Some(Reason::TooLarge) => return Err(Refusal::TooLarge(name)),
+            Some(Reason::Failed) if pending.request().forward.is_some() => return Err(Refusal::NotReleased(name)),
+            Some(Reason::Failed) => (format!("{name} has dropped out"), Refusal::CouldNotAsk(name)),
             None if via == Via::None && pending.request().biometry => {
-                if first {
-                    self.client.ui.note(&format!("{name} has no fingerprint to give"));
-                }
-                if self.is_within_reach() { Ok(()) } else { Err(Refusal::NoFingerprint) }
+                (format!("{name} has no fingerprint to give"), Refusal::NoFingerprint)
             }
-            None => Err(Refusal::Denied { by: name }),
+            None => return Err(Refusal::Denied { by: name }),
+        };
+        if first {
+            self.client.ui.note(&news);
         }
+        if self.is_within_reach() { Ok(()) } else { Err(if_last) }
     }
 
     fn short_by(&self) -> usize {

@@ -49,17 +49,23 @@ impl Prompt {
             Stop::Error(error) if error.kind == Kind::Cancelled => return,
             Stop::Refused(Refusal::TimedOut { .. }) => return self.tell(Event::Refused, &format!("no answer {what}")),
             Stop::Refused(denied @ Refusal::Denied { .. }) => (Via::Dialog, None, denied.to_string()),
-            Stop::Refused(Refusal::NoFingerprint) => (Via::None, None, self.why_no_fingerprint().into()),
+            Stop::Refused(Refusal::NoFingerprint) => {
+                (Via::None, (!request.biometry).then_some(Reason::Failed), self.why_no_fingerprint().into())
+            }
             Stop::Refused(Refusal::NotShared(_)) => (Via::None, Some(Reason::NotShared), "not shared with it".into()),
             Stop::Refused(Refusal::TooLarge(_)) => (Via::None, Some(Reason::TooLarge), "too large to forward".into()),
             Stop::Refused(other) => (Via::None, Some(Reason::Failed), other.to_string()),
             Stop::Error(error) => (Via::None, Some(Reason::Failed), error.to_string()),
         };
-        let denied = format!("denied {what} ({why})");
+        let failed = reason == Some(Reason::Failed);
+        let denied = format!("{} {what} ({why})", if failed { "could not answer" } else { "denied" });
         self.tell(Event::Refused, &denied);
-        let mut answer = self.received.answer(Decision::Deny, via, now());
-        answer.reason = reason.filter(|_| request.forward.is_some());
-        send(answer);
+        // A plain requester would take this for a person's Deny, and stop waiting for its other approvers.
+        if !(failed && self.peer.is_plain()) {
+            let mut answer = self.received.answer(Decision::Deny, via, now());
+            answer.reason = reason;
+            send(answer);
+        }
         if matches!(stop, Stop::Refused(Refusal::NoFingerprint)) {
             let (dismiss, _hook) = dismiss_on(&self.client.cancel);
             _ = self.office.screen.notice(&format!("hush {denied}"), NOTICE_LIFE, &dismiss);
