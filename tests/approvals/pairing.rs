@@ -68,6 +68,13 @@ fn a_code_works_once() {
     let latecomer = Machine::new();
     latecomer.run(&["approvals", "accept", &code]).exits(1, "has been used");
     assert_eq!((names(&machine).len(), names(&latecomer).len()), (1, 0));
+
+    // Nor does it come back to life once its pairing has been replaced or removed.
+    let (_screen, console) = console(&machine);
+    pair(&relay.url, &console, &laptop, "laptop");
+    laptop.run(&["approvals", "accept", &code]).exits(1, "has been used");
+    laptop.run(&["approvals", "rm", "build-box"]).ok();
+    laptop.run(&["approvals", "accept", &code]).exits(1, "has been used");
 }
 
 #[test]

@@ -8,13 +8,25 @@ use hush_prompt::inert;
 use hush_proto::BaseUrl;
 use hush_proto::relay::{Cap, Device, Hello, Millis, PairingCode, Role, safety_number};
 use hush_vault::Rule;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::mailbox::{Letter, Mailbox, PAGES_IN_FLIGHT, StopOnDrop};
 use super::peers::{Extras, Peer};
-use super::{Request, after, now, time_until};
+use super::{Request, after, hash, now, time_until};
 use crate::journal::Event;
 use crate::{Cancel, Client, Error, Result};
+
+const ACCEPTED: &str = "relay/accepted.json";
+
+/// Far more than anyone accepts in the hour that a code can live.
+const CODES_REMEMBERED: usize = 256;
+
+/// Hashes of the codes that this device has used, newest first. They outlast their pairings, whose
+/// hellos may still be on the relay.
+#[derive(Default, Serialize, Deserialize)]
+struct Accepted {
+    codes: Vec<String>,
+}
 
 #[derive(Debug, Serialize)]
 pub struct PeerInfo {
@@ -96,7 +108,7 @@ impl Client {
         let dead = |why| {
             Error::failed(format!("this pairing code {why}")).hint("run `hush approvals pair` again for a new one")
         };
-        if self.peers()?.iter().any(|peer| peer.kind == Role::Requester && peer.to_approver == code.to_approver()) {
+        if self.has_accepted(code)? {
             return Err(dead("has been used"));
         }
         let (outbox, inbox) =
@@ -131,7 +143,18 @@ impl Client {
         if taken(&outbox.contents().unwrap_or_default()) {
             return Err(dead("has been used"));
         }
-        self.add_peer(&device, code, hello)
+        let peer = self.add_peer(&device, code, hello)?;
+        self.home.update(ACCEPTED, |Accepted { codes }| {
+            codes.insert(0, hash(&code.to_approver()));
+            codes.truncate(CODES_REMEMBERED);
+            Ok(peer)
+        })
+    }
+
+    fn has_accepted(&self, code: &PairingCode) -> Result<bool> {
+        let (Accepted { codes }, id) = (self.home.load(ACCEPTED)?, code.to_approver());
+        Ok(codes.contains(&hash(&id))
+            || self.peers()?.iter().any(|peer| peer.kind == Role::Requester && peer.to_approver == id))
     }
 
     pub fn pairings(&self) -> Result<Vec<PeerInfo>> {
