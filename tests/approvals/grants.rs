@@ -89,6 +89,25 @@ fn a_grant_from_afar_lives_with_the_secret_and_ends_with_the_pairing() {
 }
 
 #[test]
+fn a_plain_approver_that_remembers_words_is_sent_others_once_a_value_has_changed() {
+    let (relay, machine) = (Relay::start(), Machine::new());
+    add_secret(&machine, "KEY", "plum-fern-7391", "ask");
+    let original = Puppet::approver(&relay, &machine, "original");
+    let words = |number| {
+        let running = machine.spawn(RUN);
+        let request = original.message(number);
+        original.send(&request.answer("once", "dialog"));
+        running.finish().ok();
+        request.fields["detail"].clone()
+    };
+    let before = words(1);
+    assert_eq!(words(2), before);
+    let (_screen, console) = console(&machine);
+    console.pipe(&["vault", "add", "KEY", "--force"], "quince-moss-4417").ok();
+    assert_ne!(words(3), before);
+}
+
+#[test]
 fn an_approvers_memory_of_a_grant_allows_once_and_starts_no_new_one() {
     let (relay, machine) = (Relay::start(), Machine::new());
     add_secret(&machine, "KEY", "plum-fern-7391", "ask");

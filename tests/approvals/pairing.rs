@@ -173,14 +173,16 @@ fn removing_the_last_approver_is_asked_and_frees_nothing() {
 #[test]
 fn an_approver_reserved_for_a_login_stays_so_and_is_not_asked() {
     let (relay, machine, laptop) = box_and_laptop();
-    edit_peers(&machine, |peers| peers[0]["for"] = json!("ann@example.com"));
+    edit_peers(&machine, |peers| peers[0]["for"] = json!([]));
+    assert_eq!(list(&machine, "ls")[0]["reserved"], false);
+    edit_peers(&machine, |peers| peers[0]["for"] = json!(["ann@example.com"]));
     ask(&machine, "deploy").finish().exits(4, "nobody to ask");
     assert_eq!(laptop.screen.shown().len(), 0);
 
     let (_screen, console) = console(&machine);
     pair(&relay.url, &console, &Machine::new(), "phone");
     edit_peers(&machine, |peers| {
-        assert_eq!(json!([peers[0]["for"], peers[1]["name"]]), json!(["ann@example.com", "phone"]))
+        assert_eq!(json!([peers[0]["for"], peers[1]["name"]]), json!([["ann@example.com"], "phone"]))
     });
 }
 

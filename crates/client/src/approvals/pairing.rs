@@ -47,7 +47,7 @@ impl PeerInfo {
     fn new(peer: Peer, device: &Device) -> Self {
         Self {
             safety_number: safety_number(&peer.spk, &device.identity().spk),
-            reserved: peer.reserved_for().is_some(),
+            reserved: peer.is_reserved(),
             name: peer.name,
             role: peer.kind,
             relay: peer.relay,

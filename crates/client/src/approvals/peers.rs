@@ -7,7 +7,7 @@ use hush_proto::BaseUrl;
 use hush_proto::phone::{Passkey, Subscription};
 use hush_proto::relay::{Cap, Device, Fingerprints, Identity, Role, SealKey, SignKey, relay_url};
 use serde::{Deserialize, Deserializer, Serialize, de};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::hash;
 use super::mailbox::Mailbox;
@@ -86,13 +86,13 @@ impl Peer {
         }
     }
 
-    /// The login that another implementation reserved this approver for.
-    pub fn reserved_for(&self) -> Option<&Value> {
-        self.foreign.get("for").filter(|login| !login.is_null())
+    /// Whether another implementation reserved this approver for certain logins.
+    pub fn is_reserved(&self) -> bool {
+        self.foreign.get("for").is_some_and(|logins| !logins.is_null() && *logins != json!([]))
     }
 
     pub fn is_asked(&self) -> bool {
-        self.kind == Role::Approver && self.reserved_for().is_none()
+        self.kind == Role::Approver && !self.is_reserved()
     }
 
     /// The box that the peer reads.

@@ -31,7 +31,11 @@ impl Asking<'_> {
             return Err(Refusal::CannotForward(peer.name));
         }
         // The holder of a set decides whether a grant is offered, and says so itself.
-        let detail = if sets.is_empty() { self.detail() } else { self.request.detail.clone() };
+        let mut detail = if sets.is_empty() { self.detail() } else { self.request.detail.clone() };
+        // The original approver remembers a grant by the request's words, so they must change with what it covers.
+        if let Some((covers, note)) = self.covers.as_ref().filter(|_| peer.is_plain()).zip(detail.last_mut()) {
+            *note += &format!(" ({covers:.32})");
+        }
         let too_long = || Refusal::TooLong(peer.name.clone());
         let (summary, detail) =
             layout::fit(&self.request.summary, &detail, peer.can(Cap::LongText)).ok_or_else(too_long)?;

@@ -2,25 +2,30 @@
 
 use hush_prompt::inert;
 
-/// A plain v1 approver cuts a line at 300 UTF-16 units, and a v1 request has at most 20 of them.
+/// The original approver cuts a line at 300 UTF-16 units.
 const LINE_UNITS: usize = 280;
-const PLAIN_LINES: usize = 20;
+/// It puts the requester's name, of up to 64, before the summary.
+const SUMMARY_UNITS: usize = 225;
+/// It shows 12 lines of detail, and adds one of its own.
+const PLAIN_LINES: usize = 11;
 const LONG_LINES: usize = 200;
 const CONTINUED: &str = "↳ ";
 
 /// The summary and the detail, with long lines folded, or `None` if they do not fit.
 pub(super) fn fit(summary: &str, detail: &[String], long_text: bool) -> Option<(String, Vec<String>)> {
     let limit = if long_text { LONG_LINES } else { PLAIN_LINES };
-    let mut lines = [summary].into_iter().chain(detail.iter().map(String::as_str)).flat_map(fold);
+    let first = if long_text { LINE_UNITS } else { SUMMARY_UNITS };
+    let mut lines = fold(summary, first).into_iter().chain(detail.iter().flat_map(|line| fold(line, LINE_UNITS)));
     let (summary, detail): (_, Vec<_>) = (lines.next()?, lines.take(limit + 1).collect());
     (detail.len() <= limit).then_some((summary, detail))
 }
 
-fn fold(text: &str) -> Vec<String> {
+/// `first` is the room on the first line.
+fn fold(text: &str, first: usize) -> Vec<String> {
     let (mut lines, mut line, mut units) = (Vec::new(), String::new(), 0);
     for character in inert(text).chars() {
         units += character.len_utf16();
-        if units > LINE_UNITS {
+        if units > if lines.is_empty() { first } else { LINE_UNITS } {
             lines.push(std::mem::replace(&mut line, CONTINUED.into()));
             units = character.len_utf16();
         }
@@ -40,13 +45,14 @@ mod tests {
         let lines = [vec![summary], detail].concat();
         assert_eq!(lines.concat().matches('🔑').count(), 400);
         assert!(lines.iter().all(|line| line.encode_utf16().count() <= 300));
+        assert!(64 + lines[0].encode_utf16().count() < 300);
         assert_eq!(lines.last().unwrap(), "last");
     }
 
     #[test]
     fn what_does_not_fit_is_refused() {
         let lines = |count| vec![String::from("line"); count];
-        assert!(fit("", &lines(20), false).is_some() && fit("", &lines(21), false).is_none());
+        assert!(fit("", &lines(11), false).is_some() && fit("", &lines(12), false).is_none());
         assert!(fit("", &lines(200), true).is_some() && fit("", &lines(201), true).is_none());
     }
 }
