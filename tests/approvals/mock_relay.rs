@@ -74,6 +74,11 @@ impl Relay {
         self.state().boxes.clear();
     }
 
+    /// Puts other messages in the place of those in box `id`, with no error and no lower count.
+    pub fn crowd_out(&self, id: &str) {
+        self.state().boxes.entry(id.into()).or_default().fill("something newer".into());
+    }
+
     pub fn never_wait(&self) {
         self.state().never_waits = true;
     }

@@ -3,6 +3,7 @@
 use crate::approver::{Laptop, eventually};
 use crate::listener::listening;
 use crate::mock_relay::Relay;
+use crate::puppet::Puppet;
 use crate::support::{Machine, Server};
 use crate::{ask, box_and_laptop, edit_peers};
 
@@ -59,6 +60,23 @@ fn the_relay_dies_holding_a_request_that_nobody_has_read() {
     asking.finish().ok();
     assert_eq!(relay.carried()[2], relay.carried()[3]);
     assert_eq!(laptop.screen.shown().len(), 1);
+}
+
+#[test]
+fn a_request_that_is_crowded_out_of_its_box_is_posted_again_while_answers_to_others_keep_coming() {
+    let (relay, machine) = (Relay::start(), Machine::new());
+    let approver = Puppet::approver(&relay, &machine, "laptop");
+    let asking = ask(&machine, "deploy");
+    approver.message(1);
+    relay.crowd_out(&approver.inbox);
+    eventually("the second post", || {
+        relay.inject(&approver.outbox, "for another request");
+        approver.messages_so_far() > 1
+    });
+    let posts = relay.sealed_posts(&approver.inbox, 2);
+    assert_eq!(posts[0], posts[1]);
+    approver.send(&approver.message(2).answer("once", "dialog"));
+    asking.finish().ok();
 }
 
 #[test]
