@@ -72,6 +72,16 @@ fn revoke_racing_reveal_has_one_outcome_and_the_receipt_tells_it() {
 }
 
 #[test]
+fn a_record_that_a_power_cut_emptied_is_passed_over() {
+    let server = Server::start(&[]);
+    let user = server.user();
+    send(&user, &[], "plum");
+    let handle = listed(&user, "handle").remove(0);
+    fs::write(user.hush_home().join(format!("links/sent/{}.json", handle.as_str().unwrap())), "").unwrap();
+    assert!(!user.run(&["links", "ls"]).exits(0, "no link was made").stderr().contains("damaged"));
+}
+
+#[test]
 fn an_old_record_is_dropped_and_a_damaged_or_newer_one_hides_no_other() {
     let server = Server::start(&[]);
     let user = server.user();

@@ -80,7 +80,7 @@ impl Client {
         };
         // An ask's record is left to whoever collects it, and a failed save only means asking again.
         if record.has_ended() && record.kind != LinkKind::Ask {
-            _ = record.save(&self.home);
+            _ = record.save_unsynced(&self.home);
         }
         Ok(Some(record.receipt))
     }

@@ -2,14 +2,15 @@
 //! link costs the same however many came before.
 
 use std::fs;
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind, Write};
 use std::time::{Duration, SystemTime};
 
 use hush_api::Token;
 use hush_api::links::{Receipt, State};
 use hush_proto::BaseUrl;
-use hush_vault::SecretRef;
+use hush_vault::{SecretRef, private};
 use serde::{Deserialize, Serialize};
+use tempfile::NamedTempFile;
 
 use crate::{Error, Home, Result};
 
@@ -56,11 +57,26 @@ pub fn file(dir: &str, name: &str) -> String {
 
 impl Record {
     pub fn load(home: &Home, handle: &str) -> Result<Option<Self>> {
-        home.load(&file(SENT, handle))
+        let file = file(SENT, handle);
+        // What a power cut can leave of `save_unsynced`.
+        let is_empty = fs::metadata(home.path(&file)).is_ok_and(|metadata| metadata.len() == 0);
+        if is_empty { Ok(None) } else { home.load(&file) }
     }
 
     pub fn save(&self, home: &Home) -> Result<()> {
         home.save(&file(SENT, &self.handle()), self)
+    }
+
+    /// For a record that no secret depends on: waiting for the disk would take longer than making the link.
+    pub fn save_unsynced(&self, home: &Home) -> Result<()> {
+        let (dir, path) = (home.path(SENT), home.path(file(SENT, &self.handle())));
+        let write = |bytes: &[u8]| -> io::Result<()> {
+            private::create_dir(&dir)?;
+            let mut staged = NamedTempFile::new_in(&dir)?;
+            staged.write_all(bytes)?;
+            Ok(staged.persist(&path).map(drop)?)
+        };
+        write(&Home::encode(self)?).map_err(|cause| Error::file("write", &path, cause))
     }
 
     pub fn handle(&self) -> String {

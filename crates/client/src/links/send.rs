@@ -110,7 +110,7 @@ impl Sender<'_> {
         let (payload, kind, name) = self.read(source)?;
         let (created, fragment) = self.create(payload, passphrase)?;
         let record = self.record(&created, kind, label.map_or(name, String::from));
-        if let Err(cause) = record.save(&self.client.home) {
+        if let Err(cause) = record.save_unsynced(&self.client.home) {
             self.client.ui.note(&format!("the link works, but `hush links` will not list it: {}", cause.cause));
         }
         self.client.record(Event::Sent, record.describe());
