@@ -104,3 +104,16 @@ for (const [ending, end] of Object.entries({
     await grandchild.closed;
   });
 }
+
+test("a call that arrives with the end of input never runs", async (t) => {
+  const { owner, runs } = await desk(t);
+  const hello = { protocolVersion: "2025-06-18", capabilities: {}, clientInfo: { name: "test", version: "0" } };
+  const frames = [
+    { id: 1, method: "initialize", params: hello },
+    { method: "notifications/initialized" },
+    { id: 2, method: "tools/call", params: { name: "hush_run", arguments: COUNTED } },
+  ];
+  const input = frames.map((frame) => `${JSON.stringify({ jsonrpc: "2.0", ...frame })}\n`).join("");
+  assert.match(await owner.ok(["mcp"], input), /"id":2.*cancelled/);
+  assert.equal(runs(), 0);
+});

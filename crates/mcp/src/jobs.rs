@@ -6,9 +6,10 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use hush_client::{Cancel, Client, Error, Home, Result};
+use hush_client::{Cancel, Client, Error, Home, Kind, Result};
 use rmcp::model::RequestId;
 use tokio::sync::watch;
+use tokio::task::spawn_blocking;
 use tokio::time::{Instant, sleep, sleep_until};
 use zeroize::Zeroizing;
 
@@ -52,6 +53,7 @@ pub enum Repeat {
 pub struct Jobs {
     home: Home,
     all: Mutex<Vec<Arc<Job>>>,
+    host_gone: Cancel,
 }
 
 pub struct Job {
@@ -72,7 +74,7 @@ struct Callers {
 
 impl Jobs {
     pub fn new(home: Home) -> Self {
-        Self { home, all: Mutex::default() }
+        Self { home, all: Mutex::default(), host_gone: Cancel::default() }
     }
 
     /// Starts `task` for `caller`, or joins the job that is doing it already.
@@ -84,9 +86,16 @@ impl Jobs {
         }
         all.retain(|job| earlier.as_ref().is_none_or(|earlier| !Arc::ptr_eq(job, earlier)));
         if all.len() >= MAX_JOBS {
-            let finished = all.iter().position(|job| job.progress.borrow().finished.is_some());
-            let full = || Error::failed(format!("{MAX_JOBS} calls are pending")).hint("finish them with hush_wait");
-            all.remove(finished.ok_or_else(full)?);
+            match all.iter().position(|job| job.can_be_forgotten()) {
+                Some(oldest) => _ = all.remove(oldest),
+                // These wait for nobody, and `hush_list` shows the way out.
+                None if task.repeat == Repeat::Anew => {}
+                None => {
+                    return Err(
+                        Error::failed(format!("{MAX_JOBS} calls are pending")).hint("finish them with hush_wait")
+                    );
+                }
+            }
         }
         let job = self.spawn(task, earlier);
         all.push(job.clone());
@@ -120,8 +129,8 @@ impl Jobs {
             return outcome.clone();
         }
         callers.told_pending = Some(caller.clone());
-        callers.code_told.clone_from(&now.approval);
-        Ok(now.pending(&job.handle).into())
+        let code_told = std::mem::replace(&mut callers.code_told, now.approval.clone());
+        Ok(now.pending(&job.handle, code_told != now.approval).into())
     }
 
     /// Stops the job of a cancelled call, unless another call still waits for it.
@@ -138,7 +147,7 @@ impl Jobs {
 
     /// With the host gone, nothing may run, even if a person now allows it.
     pub fn cancel_commands(&self) {
-        lock(&self.all).iter().filter(|job| matches!(job.repeat, Repeat::Joins(_))).for_each(|job| job.cancel.fire());
+        self.host_gone.fire();
     }
 
     /// Cancels every job, and waits until requests are withdrawn and commands have ended.
@@ -155,18 +164,26 @@ impl Jobs {
         let (reporter, progress) = Reporter::new(cancel.clone());
         let client = Client { home: self.home.clone(), ui: reporter.clone(), cancel: cancel.clone() };
         let rescues = matches!(repeat, Repeat::Rescues(_));
+        let stop = cancel.clone();
+        let tied_to_host = matches!(repeat, Repeat::Joins(_)).then(|| self.host_gone.on_fire(move || stop.fire()));
         tokio::spawn(async move {
+            let _tied_to_host = tied_to_host;
             // The cancelled twin's dialog leaves the screen before this job's appears.
-            if let Some(twin) = cancelled
-                && let Ok(secret) = twin.outcome().await
-                && rescues
-            {
+            let rescued = match cancelled {
+                Some(twin) => Some(twin.outcome().await).filter(|_| rescues),
+                None => None,
+            };
+            if let Some(Ok(secret)) = rescued {
                 return reporter.finish(Ok(secret));
             }
             let inside = reporter.clone();
-            let outcome =
-                tokio::task::spawn_blocking(move || client.cancel.check().and_then(|()| work(&client, &inside)));
-            reporter.finish(outcome.await.unwrap_or_else(|_| Err(Error::failed("hush failed; please report this"))));
+            let working = spawn_blocking(move || client.cancel.check().and_then(|()| work(&client, &inside)));
+            let outcome = working.await.unwrap_or_else(|_| Err(Error::failed("hush failed; please report this")));
+            reporter.finish(match (outcome, rescued) {
+                // The twin used the link up, and its error says where it put the secret.
+                (Err(error), Some(Err(earlier))) if error.kind == Kind::Gone && earlier.hint.is_some() => Err(earlier),
+                (outcome, _) => outcome,
+            });
         });
         let handle = format!("job-{}", hush_api::b64u::encode(hush_api::random::<6>()));
         Arc::new(Job { handle, repeat, cancel, progress, callers: Mutex::default() })
@@ -181,6 +198,13 @@ impl Job {
                 Repeat::Rescues(_) => lock(&self.callers).waiting.is_empty(),
                 _ => self.progress.borrow().finished.as_ref().is_none_or(|(at, _)| at.elapsed() < FRESH),
             }
+    }
+
+    /// A finished job can, unless it holds the only copy of a secret.
+    fn can_be_forgotten(&self) -> bool {
+        let progress = self.progress.borrow();
+        let is_reveal = matches!(self.repeat, Repeat::Rescues(_));
+        progress.finished.as_ref().is_some_and(|(_, outcome)| !is_reveal || outcome.is_err())
     }
 
     fn joined_by(self: &Arc<Self>, caller: &RequestId) -> Arc<Self> {

@@ -25,9 +25,11 @@ pub struct Progress {
 }
 
 impl Progress {
-    pub fn pending(&self, handle: &str) -> String {
+    pub fn pending(&self, handle: &str, code_is_news: bool) -> String {
         let next = format!("Pending. Call hush_wait with handle \"{handle}\".");
-        let lines = self.announcement.iter().chain(&self.approval).chain(&self.notes).chain([&next]);
+        let reminder = |asked| format!("Running, or still waiting for this: {asked}");
+        let approval = self.approval.clone().map(|asked| if code_is_news { asked } else { reminder(asked) });
+        let lines = self.announcement.iter().chain(&approval).chain(&self.notes).chain([&next]);
         lines.map(String::as_str).collect::<Vec<_>>().join("\n")
     }
 }
