@@ -15,6 +15,9 @@ use rpassword::prompt_password as read_unseen;
 pub fn hidden(prompt: &str) -> Result<SecretString> {
     let typed = read_unseen(format!("{}: ", hush_prompt::inert(prompt))).map_err(|cause| match cause.kind() {
         io::ErrorKind::Interrupted => Error::new(Kind::Cancelled, "cancelled"),
+        io::ErrorKind::InvalidData => {
+            Error::usage(format!("what was typed was not used: {cause}")).hint("run the command again")
+        }
         _ => Error::failed(format!("cannot ask for \"{prompt}\": {cause}")).hint("run this command in a terminal"),
     })?;
     Ok(Zeroizing::new(typed).as_str().into())

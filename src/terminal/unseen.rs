@@ -48,7 +48,10 @@ impl Entry {
             _ if self.pasting => self.bytes.push(key),
             0x03 => return Err(ErrorKind::Interrupted.into()),
             0x04 => self.bytes.push(b'\n'),
-            0x15 => self.bytes.clear(),
+            // Ctrl-U and Ctrl-W: a secret is one word.
+            0x15 | 0x17 => self.bytes.clear(),
+            // Ctrl-V is what many press first in order to paste.
+            0x16 => {}
             // Backspace takes a whole character: its continuation bytes, then its first.
             0x08 | 0x7f => while self.bytes.pop().is_some_and(|byte| byte & 0xc0 == 0x80) {},
             _ => self.bytes.push(key),
@@ -63,9 +66,10 @@ impl Entry {
     }
 
     fn finish(self) -> io::Result<String> {
-        let text = str::from_utf8(&self.bytes).map_err(|_| io::Error::other("what was typed is not UTF-8"))?;
-        if text.contains('\x1b') {
-            return Err(io::Error::other("an arrow or function key was pressed, and would become part of the value"));
+        let text =
+            str::from_utf8(&self.bytes).map_err(|_| io::Error::new(ErrorKind::InvalidData, "it is not UTF-8"))?;
+        if text.contains(|character: char| character.is_control() && !matches!(character, '\n' | '\t')) {
+            return Err(io::Error::new(ErrorKind::InvalidData, "an arrow or control key would have become part of it"));
         }
         let text = text.strip_suffix('\n').unwrap_or(text);
         // A line that was copied with its line end is still one line.
@@ -131,6 +135,8 @@ mod tests {
     fn editing_keys_edit() {
         assert_eq!(typed("moss\x15plü\x7fum\r").unwrap(), "plum");
         assert_eq!(typed("plum\x03").unwrap_err().kind(), ErrorKind::Interrupted);
+        assert_eq!(typed("moss\x17\x16plum\r").unwrap(), "plum");
+        assert!(typed("plum\x1a\r").unwrap_err().to_string().contains("control key"));
         assert!(typed("plum\x1b[D\r").unwrap_err().to_string().contains("arrow"));
     }
 }
