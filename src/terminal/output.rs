@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal, Write};
 
 use anstyle::{AnsiColor, Style};
 use hush_client::{Error, Result};
-use hush_prompt::inert;
+use hush_prompt::{escaped, inert};
 use qrcode::render::unicode::Dense1x2;
 use qrcode::{EcLevel, QrCode};
 use zeroize::Zeroizing;
@@ -28,25 +28,18 @@ pub fn show_secret(bytes: &[u8]) -> Result<()> {
         return write(bytes);
     }
     let mut shown = Zeroizing::new(Vec::with_capacity(bytes.len() + 1));
-    let mut escaped = false;
     for chunk in bytes.utf8_chunks() {
-        for character in chunk.valid().chars() {
-            let text = character.encode_utf8(&mut [0; 4]).to_owned();
-            if matches!(character, '\n' | '\t') || inert(&text) == text {
-                shown.extend(text.bytes());
-            } else {
-                escaped = true;
-                shown.extend(character.escape_default().to_string().bytes());
-            }
+        for character in escaped(chunk.valid()) {
+            shown.extend(character.encode_utf8(&mut [0; 4]).bytes());
         }
-        escaped |= !chunk.invalid().is_empty();
         shown.extend(chunk.invalid().escape_ascii());
     }
+    let altered = *shown != bytes;
     if !shown.ends_with(b"\n") {
         shown.push(b'\n');
     }
     write(&shown)?;
-    if escaped {
+    if altered {
         note("control characters and bytes that are not text are shown above as backslash escapes");
     }
     Ok(())

@@ -131,6 +131,16 @@ fn a_request_is_never_cut_to_fit_an_approver() {
 }
 
 #[test]
+fn what_cannot_be_shown_is_spelled_out_here_and_afar() {
+    let (_relay, machine, laptop) = box_and_laptop();
+    let (screen, console) = crate::console(&machine);
+    for (machine, screen) in [(&machine, &laptop.screen), (&console, &screen)] {
+        ask(machine, "échō a\u{3164}#\u{200b}b\r# \u{1b}\nls").finish().ok();
+        assert!(screen.shown()[0].contains(r"échō a\u{3164}#\u{200b}b\r# \u{1b} ⏎ ls"), "{:?}", screen.shown());
+    }
+}
+
+#[test]
 fn the_wait_is_set_by_the_environment() {
     let (screen, machine) = desktop();
     screen.hold();

@@ -65,7 +65,7 @@ fn awkward_text_is_shown_in_the_c_locale() {
     let desktop = Desktop::start();
     let user = desktop.user().with_env("LANG", "C");
     let asking = user.spawn(&["approvals", "ask", "<b>café & \u{202e}co\n--ok-label=Allow"]);
-    desktop.dialog("<b>café & co ⏎ --ok-label=Allow").click("Allow once");
+    desktop.dialog(r"<b>café & \u{202e}co ⏎ --ok-label=Allow").click("Allow once");
     asking.finish().ok();
 }
 

@@ -17,7 +17,7 @@ mod window;
 pub use fingerprint::available as fingerprint_available;
 pub use question::{Answer, Question};
 pub use screen::Screen;
-pub use text::inert;
+pub use text::{escaped, inert};
 pub use wait::Dismiss;
 
 /// Nobody could be asked, or they could not prove who they are.

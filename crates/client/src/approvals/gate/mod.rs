@@ -12,7 +12,7 @@ mod tally;
 use std::time::Duration;
 
 use hush_api::random;
-use hush_prompt::{Question, Screen, fingerprint_available};
+use hush_prompt::{Question, Screen, escaped, fingerprint_available};
 use hush_proto::relay::{ForwardedSecret, MAX_LIFE, Millis, Via};
 use hush_vault::Rule;
 use serde::Serialize;
@@ -43,6 +43,14 @@ pub struct Request {
     pub forwarded: Vec<Forwarded>,
     /// By default `HUSH_APPROVAL_TIMEOUT` seconds, or else 120.
     pub timeout: Option<Duration>,
+}
+
+impl Request {
+    /// Screens drop what cannot be shown, after which one command could pass for another.
+    fn spelled_out(&self) -> Self {
+        let spell = |text: &String| escaped(text).collect();
+        Self { summary: spell(&self.summary), detail: self.detail.iter().map(spell).collect(), ..self.clone() }
+    }
 }
 
 /// A set that an approver holds.
@@ -137,6 +145,7 @@ impl Client {
         if request.forwarded.is_empty() && request.rules.iter().all(|rule| *rule == Rule::Open) {
             return self.cancel.check().map(|()| Ok(Approved::unasked()));
         }
+        let request = &request.spelled_out();
         let summary = for_the_record(request.action, &request.summary);
         let outcome = Asking::new(self, request)?.meet_rules();
         // An Allow that crosses a cancel releases nothing.
