@@ -38,7 +38,7 @@ pub fn run(server: &Server, duration: Duration) -> Result<Run> {
         }
         Ok(())
     };
-    load(server, CONNECTIONS, duration, &pair)
+    load(server, CONNECTIONS, duration, pair)
 }
 
 fn revealed() -> String {

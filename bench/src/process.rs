@@ -92,13 +92,6 @@ impl Server {
         Ok(self.stat_sum(&[24])? as f64 * rustix::param::page_size() as f64 / f64::from(1 << 20))
     }
 
-    /// The highest RSS so far, of the first process alone.
-    pub fn peak_rss_mib(&self) -> Result<f64> {
-        let status = fs::read_to_string(format!("/proc/{}/status", self.child.id()))?;
-        let kib = status.split_whitespace().skip_while(|word| *word != "VmHWM:").nth(1).ok_or("no VmHWM in /proc")?;
-        Ok(kib.parse::<f64>()? / 1024.0)
-    }
-
     /// Processor time so far, in user and kernel mode.
     pub fn cpu(&self) -> Result<Duration> {
         Ok(Duration::from_secs(self.stat_sum(&[14, 15])?) / u32::try_from(rustix::param::clock_ticks_per_second())?)

@@ -1,7 +1,10 @@
 //! A server dies, or a lone Redis does.
 
+use rustix::process::Signal;
+
 use crate::client::{call, new_box, park, post, until};
 use crate::fleet::{Fleet, UNAVAILABLE, User, readiness};
+use crate::replicas::signal;
 use crate::scratch::ScratchRedis;
 
 #[test]
@@ -42,6 +45,18 @@ fn an_outage_is_503_and_ends_without_a_restart() {
     post(url, &path, "taken").seq();
     assert_eq!(reader.answer().messages(), ["taken"]);
     assert!(!fleet.servers[0].process.stderr.wait_for("connected to Redis again").contains(&link.id));
+}
+
+#[test]
+fn a_redis_that_hangs_is_503_and_burns_nothing() {
+    let redis = ScratchRedis::start("");
+    let (fleet, user) = (Fleet::start(&redis.url()), User::new());
+    let (url, link) = (&fleet.urls[0], user.create(&fleet.urls[0]).unwrap());
+    signal(&redis, Signal::STOP);
+    assert_eq!(user.reveal(url, &link), UNAVAILABLE);
+    signal(&redis, Signal::CONT);
+    fleet.wait_until_ready();
+    assert_eq!(user.reveal(url, &link), Ok(()));
 }
 
 #[test]

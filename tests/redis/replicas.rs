@@ -21,7 +21,7 @@ fn start<const N: usize>() -> ([ScratchRedis; N], Fleet) {
     (nodes, fleet)
 }
 
-fn signal(redis: &ScratchRedis, signal: Signal) {
+pub fn signal(redis: &ScratchRedis, signal: Signal) {
     kill_process(Pid::from_child(&redis.child), signal).unwrap();
 }
 

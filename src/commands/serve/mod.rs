@@ -9,6 +9,7 @@ use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 
 use hush_client::{Error, Result};
 use hush_server::{LinkConfig, NetConfig, RelayConfig, Server};
+use tokio::runtime::Builder;
 
 use self::flags::{LinkFlags, NetFlags};
 use self::relay::RelayFlags;
@@ -73,7 +74,9 @@ impl Command {
 fn serve(net: NetConfig, relay: RelayConfig, links: Option<LinkConfig>) -> Result<()> {
     tracing_subscriber::fmt().with_writer(io::stderr).with_target(false).log_internal_errors(false).init();
     let (scheme, notices) = (if net.tls.is_some() { "https" } else { "http" }, notices::of(&net, links.as_ref()));
-    tokio::runtime::Runtime::new().map_err(Error::failed)?.block_on(async {
+    // A relay alone has little to do for each request, and handing that to another thread would only delay it.
+    let mut runtime = if links.is_some() { Builder::new_multi_thread() } else { Builder::new_current_thread() };
+    runtime.enable_all().build().map_err(Error::failed)?.block_on(async {
         let stop = stop_signal().map_err(Error::failed)?;
         let server =
             Server::start(net, relay, links).await.map_err(|error| Error::failed(&error).hint(error.hint()))?;

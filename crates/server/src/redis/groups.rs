@@ -22,13 +22,13 @@ type Answer = oneshot::Sender<Result<Value, StoreError>>;
 
 /// One queue for a single Redis; in a cluster one for each shard, since any two may be on different nodes.
 #[derive(Clone)]
-pub struct Groups(Arc<[mpsc::UnboundedSender<(Cmd, Answer)>]>);
+pub struct Groups(Arc<[mpsc::Sender<(Cmd, Answer)>]>);
 
 impl Groups {
     pub fn start(session: &Arc<Session>) -> Self {
         let lanes = if matches!(session.connection(), Ok(Connection::Single(_))) { 1 } else { SHARDS };
         let start = |shard| {
-            let (sender, queue) = mpsc::unbounded_channel();
+            let (sender, queue) = mpsc::channel(MAX_GROUP);
             tokio::spawn(Lane { session: session.clone(), shard, replicas: 0 }.run(queue));
             sender
         };
@@ -38,7 +38,7 @@ impl Groups {
     /// `command` must be safe to run twice. After an error, it may or may not have run.
     pub async fn run<T: FromRedisValue>(&self, shard: Shard, command: Cmd) -> Result<T, StoreError> {
         let (answer, answered) = oneshot::channel();
-        _ = self.0[shard.number() % self.0.len()].send((command, answer));
+        _ = self.0[shard.number() % self.0.len()].send((command, answer)).await;
         Ok(parse(answered.await.map_err(|_| StoreError::Failed("Redis left a command unanswered".into()))??)?)
     }
 }
@@ -51,7 +51,7 @@ struct Lane {
 }
 
 impl Lane {
-    async fn run(mut self, mut queue: mpsc::UnboundedReceiver<(Cmd, Answer)>) {
+    async fn run(mut self, mut queue: mpsc::Receiver<(Cmd, Answer)>) {
         let mut group = Vec::new();
         while queue.recv_many(&mut group, MAX_GROUP).await > 0 {
             let (commands, answers): (Vec<_>, Vec<_>) = group.drain(..).unzip();
@@ -81,10 +81,8 @@ impl Lane {
             }
             // Where a replica has joined since the last group, this one goes again and waits for it too.
             if self.replicas <= awaited {
-                let replicas = self.replicas;
-                return Err(StoreError::Unavailable(format!(
-                    "{confirmed} of {replicas} Redis replicas answered in time"
-                )));
+                let cause = format!("{confirmed} of {} Redis replicas answered in time", self.replicas);
+                return Err(StoreError::Unavailable(cause));
             }
         }
     }

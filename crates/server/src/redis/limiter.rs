@@ -42,6 +42,7 @@ impl Limiter for RedisLimiter {
                 .arg(self.rate.units)
                 .arg(self.rate.window.as_secs())
                 .arg(CLIENTS_PER_SHARD);
+            // In the rare group that is sent twice, the client is charged twice.
             match self.redis.groups.run(shard, command).await {
                 Ok(0) => Ok(()),
                 Ok(retry_after_seconds) => Err(Limited { retry_after_seconds }),

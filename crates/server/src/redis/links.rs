@@ -15,7 +15,8 @@ use super::keys::{self, Shard};
 use super::script::PROBE;
 use super::swap::{Body, INDEX, LINK, Stamp, Swap, Swaps, TOTAL};
 use crate::clock::Clock;
-use crate::links::link::{BodyChange, Hashes, Kind, Link, Op, Release};
+use crate::links::link::{BodyChange, Hashes, Kind, Link, Op, Release, Step};
+use crate::links::quota::Reservation;
 use crate::links::store::{Blob, LinkStore, Reply, StoreError};
 use crate::wake::Wakeups;
 
@@ -27,7 +28,6 @@ const SLOWEST_BYTES_A_SECOND: u64 = 2000;
 
 type Result<T> = std::result::Result<T, StoreError>;
 
-#[derive(Clone)]
 pub struct RedisLinks(Arc<Links>);
 
 struct Links {
@@ -107,7 +107,7 @@ impl Links {
         key: Token,
         link: Link,
         mut chunks: BoxStream<'static, Result<Bytes>>,
-        room: impl Send,
+        room: Reservation,
     ) -> Result<()> {
         let lifetime = 300 + link.size / SLOWEST_BYTES_A_SECOND;
         let stand_in = Link::new(link.kind, link.size, Hashes::default(), self.clock.now(), lifetime);
@@ -121,8 +121,8 @@ impl Links {
                 size += chunk.len() as u64;
                 part.extend_from_slice(&chunk);
                 if part.len() >= PART_BYTES && size < link.size {
-                    self.grow(Swap { body: Body::Part(number, std::mem::take(&mut part).into()), ..next.clone() })
-                        .await?;
+                    let body = Body::Part(number, std::mem::take(&mut part).into());
+                    self.grow(Swap { body, ..next.clone() }).await?;
                     number += 1;
                 }
             }
@@ -136,43 +136,41 @@ impl Links {
 
     async fn apply(&self, key: Token, op: Op, answer: Bytes) -> Result<Reply> {
         loop {
-            let Loaded { stamp, link, small } = self.load(key).await?.ok_or(op.missing())?;
+            let old = self.load(key).await?.ok_or(op.missing())?;
             let now = self.clock.now();
-            let step = link.step(&op, now);
-            let body = match (step.outcome, small) {
-                (Ok(Release::Body), Some(bytes)) => Some(Blob::Whole(bytes)),
-                (Ok(Release::Body), None) => Some(self.large_body(key, &link).await?),
+            let step = old.link.step(&op, now);
+            let body = match (step.outcome, &old.small) {
+                (Ok(Release::Body), Some(bytes)) => Some(Blob::Whole(bytes.clone())),
+                (Ok(Release::Body), None) => Some(self.large_body(key, &old.link).await?),
                 _ => None,
             };
-            // A call that comes again may find what its first try wrote and no replica has. Writing again waits for them.
-            let confirms =
-                matches!(op, Op::Claim { .. } | Op::Answer { .. } | Op::Revoke { .. }) && step.outcome.is_ok();
-            if step.changed || confirms {
-                let growth = step.link.size.saturating_sub(link.size);
-                let _room = (growth > 0).then(|| self.swaps.quota.reserve(growth, &step.link)).transpose()?;
-                let change = match step.body {
-                    BodyChange::Keep => Body::Keep,
-                    BodyChange::Delete => Body::Delete,
-                    BodyChange::Replace => Body::Replace(answer.clone()),
-                };
-                let kept = step.link.is_kept(now).then(|| step.link.clone());
-                let swap = Swap { grows: growth > 0, wakes: step.wakes(), ..Swap::new(key, Some(stamp), kept, change) };
-                let made = match (op, &body) {
-                    // The reader of a failed reveal got nothing, so its link is put back.
-                    (Op::Reveal { .. }, Some(Blob::Whole(bytes))) => {
-                        let undo = Swap {
-                            stamp,
-                            ..Swap::new(key, Some(swap.stamp), Some(link), Body::Replace(bytes.clone()))
-                        };
-                        self.swaps.or_undo(undo, self.swaps.make(&swap)).await?
-                    }
-                    _ => self.swaps.make(&swap).await?,
-                };
-                if !made {
-                    continue;
-                }
+            // A call made again may find what its first try wrote and no replica has. Writing again waits for them.
+            let is_repeatable = matches!(op, Op::Claim { .. } | Op::Answer { .. } | Op::Revoke { .. });
+            let must_write = step.changed || (is_repeatable && step.outcome.is_ok());
+            if !must_write || self.write(key, old, &step, &answer, now).await? {
+                return Ok(step.outcome.map(|_| Reply { link: step.link, body })?);
             }
-            return Ok(step.outcome.map(|_| Reply { link: step.link, body })?);
+        }
+    }
+
+    /// Whether the link was still as it had been loaded, so that `step` took place.
+    async fn write(&self, key: Token, old: Loaded, step: &Step, answer: &Bytes, now: u64) -> Result<bool> {
+        let growth = step.link.size.saturating_sub(old.link.size);
+        let _room = (growth > 0).then(|| self.swaps.quota.reserve(growth, &step.link)).transpose()?;
+        let body = match step.body {
+            BodyChange::Keep => Body::Keep,
+            BodyChange::Delete => Body::Delete,
+            BodyChange::Replace => Body::Replace(answer.clone()),
+        };
+        let kept = step.link.is_kept(now).then(|| step.link.clone());
+        let swap = Swap { grows: growth > 0, wakes: step.wakes(), ..Swap::new(key, Some(old.stamp), kept, body) };
+        match (step.outcome, step.body, old.small) {
+            // Where a step that gives the body out and deletes it fails, the reader got nothing: the link is put back.
+            (Ok(Release::Body), BodyChange::Delete, Some(bytes)) => {
+                let undo = Swap::new(key, Some(swap.stamp), Some(old.link), Body::Replace(bytes));
+                self.swaps.or_undo(Swap { stamp: old.stamp, ..undo }, self.swaps.make(&swap)).await
+            }
+            _ => self.swaps.make(&swap).await,
         }
     }
 
