@@ -78,6 +78,23 @@ fn a_code_works_once() {
 }
 
 #[test]
+fn a_code_entered_on_its_own_machine_pairs_nothing_and_still_works() {
+    let (relay, machine) = (Relay::start(), Machine::new());
+    let (pairing, code) = start_pairing(&relay.url, &machine, &[]);
+    machine.run(&["approvals", "accept", &code]).exits(2, "cannot be its own approver");
+    Machine::new().run(&["approvals", "accept", &code, "--name", "laptop"]).ok();
+    pairing.finish().ok();
+    assert_eq!(names(&machine), ["laptop"]);
+}
+
+#[test]
+fn removing_an_approver_that_no_longer_answers_points_to_the_way_back() {
+    let (relay, machine) = (Relay::start(), Machine::new().with_env("HUSH_APPROVAL_TIMEOUT", "1"));
+    pair(&relay.url, &machine, &Machine::new(), "lost");
+    machine.run(&["approvals", "rm", "lost"]).exits(4, "A lost approver");
+}
+
+#[test]
 fn a_code_dies_when_its_time_is_up_or_pairing_is_cancelled() {
     let (relay, machine) = (Relay::start(), Machine::new());
     let (pairing, code) = start_pairing(&relay.url, &machine, &["--timeout", "1"]);

@@ -127,8 +127,14 @@ impl Client {
             return Err(dead("has expired"));
         }
 
-        // The requester takes the first reply. If that is ours, an earlier attempt was cut short.
+        // A machine that approved itself would do so on its own terminal, where an agent can type.
         let device = self.device()?;
+        if hello.spk == device.identity().spk {
+            return Err(Error::usage("this pairing code is this machine's own, and it cannot be its own approver")
+                .hint("enter it on your laptop, where it still works; the two must not share a HUSH_HOME"));
+        }
+
+        // The requester takes the first reply. If that is ours, an earlier attempt was cut short.
         let taken = |page: &[String]| {
             let first = page.iter().find_map(|wire| Hello::open_reply(wire, code, &hello.spk).ok());
             first.is_some_and(|first| first.spk != device.identity().spk)

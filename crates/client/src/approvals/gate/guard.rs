@@ -18,7 +18,7 @@ impl Client {
     /// Passes the gate for a change that weakens it. That is free on a machine that has never had
     /// anyone to ask, which could otherwise never be set up.
     pub fn approve_change(&self, request: &Request) -> Result<Approved> {
-        Ok(self.decide_change(request)??)
+        self.decide_change(request)?.map_err(with_way_back)
     }
 
     /// An approver's fingerprint is only its own word, so where a set demands one, so does adding
@@ -37,9 +37,7 @@ impl Client {
             Refusal::NoFingerprint => Error::from(refusal).hint(format!(
                 "pairing needs one because of the rule of {names}; enrol a finger here, or {LOST_APPROVER}"
             )),
-            Refusal::TimedOut { .. } => Error::from(refusal)
-                .hint(format!("an approver that is paired already must allow this; if none is left, {LOST_APPROVER}")),
-            other => other.into(),
+            other => with_way_back(other),
         })
     }
 
@@ -95,5 +93,14 @@ impl Client {
 
     pub(in crate::approvals) fn guard(&self) -> Result<()> {
         if self.home.read(GUARDED)?.is_some() { Ok(()) } else { self.home.save(GUARDED, &Map::new()) }
+    }
+}
+
+/// Someone whose approver is lost learns it here, when replacing that approver times out.
+fn with_way_back(refusal: Refusal) -> Error {
+    match refusal {
+        Refusal::TimedOut { .. } => Error::from(refusal)
+            .hint(format!("an approver's laptop must run `hush approvals listen`; if it is gone, {LOST_APPROVER}")),
+        other => other.into(),
     }
 }
