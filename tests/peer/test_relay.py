@@ -54,7 +54,7 @@ def test_the_peer_grants_a_run_for_a_while(machine, server):
     assert request["ttlSeconds"] == 900 and "plum" not in json.dumps(request)
     laptop.answer(request, "session")
     assert running.wait(60) == 0
-    machine.run(*command)
+    assert machine.spawn(*command).wait(60) == 0
 
 
 @pytest.fixture
