@@ -68,6 +68,12 @@ test("the public address goes into links and /mcp; without one, a link is marked
   assert(await page.getByText("this machine alone").isVisible());
 });
 
+test("/mcp has this server's address without its script, as an agent fetches it", async () => {
+  const page = await (await fetch(`${hush.url}/mcp`)).text();
+  assert(page.includes(`hush mcp install codex --base-url ${hush.url}<`));
+  assert.doesNotMatch(page, /SERVER_URL|\{\{/);
+});
+
 test("each command on /mcp runs as it is shown", async () => {
   const page = await hush.visit(`${hush.url}/mcp`);
   const commands = await page.getByText(/^hush mcp install /).allTextContents();

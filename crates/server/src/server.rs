@@ -59,7 +59,7 @@ impl Server {
         if let Some(links) = &links {
             metrics.quota_bytes.set(links.quota.try_into().unwrap_or(i64::MAX));
         }
-        let services = services(config.public_url.as_deref(), relay, links, &clock).await?;
+        let services = services(&config, relay, links, &clock).await?;
         let cannot_listen = |cause| StartError::Listen(config.listen, cause);
         let listener = net::listen(config.listen).map_err(cannot_listen)?;
         let address = listener.local_addr().map_err(cannot_listen)?;
@@ -79,11 +79,12 @@ impl Server {
 }
 
 async fn services(
-    public_url: Option<&str>,
+    config: &NetConfig,
     relay: RelayConfig,
     links: Option<LinkConfig>,
     clock: &Clock,
 ) -> Result<Services, StartError> {
+    let public_url = config.public_url.as_deref();
     let (store, redis): (Option<Arc<dyn LinkStore>>, _) = match &links {
         None => (None, None),
         Some(LinkConfig { storage: Storage::Directory(dir), quota, .. }) => {
@@ -113,7 +114,7 @@ async fn services(
         let limiter = limiter("creates", links.creates);
         services.links =
             Some(Links::new(&links, public_url.map(String::from), store, limiter, Bodies::default(), clock.clone()));
-        services.pages = crate::pages::router(public_url);
+        services.pages = crate::pages::router(public_url, config.tls.is_some());
         if links.approver_app {
             services.pages = services.pages.merge(crate::app::router());
         }

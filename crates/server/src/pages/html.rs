@@ -26,8 +26,8 @@ pub fn ask() -> String {
     home_page("ask", "Ask for a secret", web!("ask.html"))
 }
 
-pub fn mcp(steps: &str) -> String {
-    home_page("mcp", "Connect an agent", web!("mcp.html")).replace("<!-- hosts -->", steps)
+pub fn mcp(steps: &str, guess: &str) -> String {
+    home_page("mcp", "Connect an agent", web!("mcp.html")).replace("{{guess}}", guess).replace("<!-- hosts -->", steps)
 }
 
 pub fn reveal() -> String {

@@ -3,11 +3,24 @@
 use hush_api::hosts::{Folder, HOSTS, Host, Syntax};
 use serde_json::json;
 
-/// Stands in where the server does not know its address. `mcp.js` replaces it with the one that the browser used.
+use super::html;
+
+/// Stands in where a request names no usable host.
 const UNKNOWN_URL: &str = "SERVER_URL";
 
-pub fn steps(public_url: Option<&str>) -> String {
-    let url = public_url.unwrap_or(UNKNOWN_URL);
+/// The page for a server that was told its address.
+pub fn page(public_url: &str) -> String {
+    html::mcp(&steps(public_url), "")
+}
+
+/// The page for one that was not. `origin` lacks any sub-path that a proxy took off, so `mcp.js` puts the address
+/// that the browser used in its place.
+pub fn guessed_page(origin: Option<&str>) -> String {
+    let url = origin.unwrap_or(UNKNOWN_URL);
+    html::mcp(&steps(url), url)
+}
+
+fn steps(url: &str) -> String {
     HOSTS.iter().map(|host| step(host, url)).collect()
 }
 
@@ -64,7 +77,7 @@ mod tests {
 
     #[test]
     fn the_address_stays_text() {
-        let steps = steps(Some("https://example.com/<b>&"));
+        let steps = steps("https://example.com/<b>&");
         assert!(steps.contains("/&lt;b>&amp;") && !steps.contains("<b>"));
     }
 }

@@ -2,10 +2,12 @@
 
 mod html;
 mod mcp;
+mod origin;
 mod resource;
 
 use axum::Router;
 use axum::extract::Request;
+use axum::http::HeaderMap;
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
 
@@ -24,19 +26,24 @@ const ASSETS: &[(&str, &str, &str)] = assets! {
     "image/svg+xml": ["icon.svg"],
     "text/css; charset=utf-8": ["home.css", "hush.css"],
     "text/javascript; charset=utf-8": [
-        "address.js", "answer.js", "api.js", "arrival.js", "ask.js", "bytes.js", "create.js", "crypto.js",
-        "dotenv.js", "envelope.js", "exchange.js", "mcp.js", "password.js", "qr.js", "receipts.js", "reveal.js",
-        "secret.js", "send.js", "store.js", "ui.js",
+        "address.js", "answer.js", "api.js", "arrival.js", "ask.js", "blanks.js", "bytes.js", "create.js",
+        "crypto.js", "dotenv.js", "envelope.js", "exchange.js", "mcp.js", "password.js", "qr.js", "receipts.js",
+        "reveal.js", "secret.js", "send.js", "store.js", "ui.js",
     ],
 };
 
-/// Every page and asset. `public_url` goes into the examples on `/mcp`.
-pub fn router(public_url: Option<&str>) -> Router {
-    let pages = [("/", html::send()), ("/ask", html::ask()), ("/mcp", html::mcp(&mcp::steps(public_url)))];
-    let pages = pages.map(|(path, page)| (path, Resource::new(HTML, page)));
+/// Every page and asset. `public_url`, or failing that `tls`, decides the address in the examples on `/mcp`.
+pub fn router(public_url: Option<&str>, tls: bool) -> Router {
+    let pages = [("/", html::send()), ("/ask", html::ask())].map(|(path, page)| (path, Resource::new(HTML, page)));
     let assets = ASSETS.iter().map(|&(path, content_type, text)| (path, Resource::new(content_type, text)));
 
-    let mut router = Router::new();
+    let known = public_url.map(|url| Resource::new(HTML, mcp::page(url)));
+    let agents = get(async move |request: HeaderMap| {
+        let guessed = || Resource::new(HTML, mcp::guessed_page(origin::of(&request, tls).as_deref()));
+        known.unwrap_or_else(guessed).respond(&request)
+    });
+
+    let mut router = Router::new().route("/mcp", agents);
     for (path, resource) in pages.into_iter().chain(assets) {
         router = router.route(path, get(async move |request: Request| resource.respond(request.headers())));
     }
