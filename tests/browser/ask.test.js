@@ -24,12 +24,21 @@ test("an ask is made, answered once and collected wholly in browsers", async () 
   assert.equal(await colleague.textContent("#note"), note);
   await on.answer(colleague, { User: "sam", "API key": " plum\n" });
   assert(!colleague.url().includes("#"));
-  await on.heading(await hush.visit(link), "This request is closed");
+  const late = await hush.visit(link);
+  await on.heading(late, "This request is closed");
+  assert(!late.url().includes("#"));
 
   await on.press(page, "Reveal: Ask: User, API key");
   assert.deepEqual(await on.shown(page), ["sam", " plum\n"]);
   await page.getByRole("listitem").getByText("opened").waitFor();
   assert.doesNotMatch(await page.evaluate(() => JSON.stringify(localStorage)), /privateKey|plum/);
+});
+
+test("a note with tabs and CRLF reads as a clean one", async () => {
+  const link = await hush.cli().ok(["ask", "--no-wait", "--note", "for\tbilling\r\nthanks"]);
+  const page = await hush.visit(link.trim());
+  await on.heading(page, "Someone asks you for a secret");
+  assert.equal(await page.textContent("#note"), "for billing\nthanks");
 });
 
 test("the link can be copied again later, and revoking it keeps what was being typed", async () => {
@@ -45,6 +54,19 @@ test("the link can be copied again later, and revoking it keeps what was being t
   await on.press(colleague, "Send answer");
   assert.match(await on.alert(colleague), /has closed/);
   assert.equal(await colleague.getByLabel("Your answer").inputValue(), "plum");
+});
+
+test("a pasted answer can be trimmed, and sent again when the server's reply was lost", async () => {
+  const { page, link } = await asker("KEY");
+  const colleague = await hush.visit(link);
+  await on.paste(colleague, "KEY", "\tplum \r\n");
+  await on.press(colleague, "Trim");
+  await colleague.route("**/answer", (route) => route.fetch().then(() => route.abort()), { times: 1 });
+  await on.press(colleague, "Send answer");
+  assert.match(await on.alert(colleague), /connection failed/);
+  await on.answer(colleague, {});
+  await on.collect(page);
+  assert.deepEqual(await on.shown(page), ["plum"]);
 });
 
 test("a hostile server can neither swap nor alter an answer, and the true one still opens", async () => {

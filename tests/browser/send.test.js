@@ -69,6 +69,21 @@ test("a generated password replaces only the last one, and the sender can copy i
   assert.equal(await hush.cli().ok(["open", link]), `sam: ${await on.clipboard(page)}`);
 });
 
+test("blanks pasted around one line are pointed out and kept; CRLF gives the same as LF", async () => {
+  const page = await hush.visit(hush.url);
+  const pem = "-----BEGIN KEY-----\nplum\n-----END KEY-----\n";
+  for (const [pasted, sent, notes] of [
+    [" plum\u00a0\r\n", " plum\u00a0\n", 1],
+    [pem.replaceAll("\n", "\r\n"), pem, 0],
+  ]) {
+    await on.paste(page, "Secret", pasted);
+    assert.equal(await page.getByText("will be sent too").count(), notes);
+    assert.equal(await hush.cli().ok(["open", await on.created(page)]), sent);
+    await on.press(page, "Make another");
+    assert.equal(await page.getByText("will be sent too").count(), 0);
+  }
+});
+
 test("one dropped file is sent, two are refused, and typed text survives both", async () => {
   const page = await hush.visit(hush.url);
   await page.getByLabel("Secret", { exact: true }).fill("typed");
@@ -100,6 +115,7 @@ test("the page asks for the create token, and a wrong one loses nothing", async 
   const { url } = await hush.server(["--require-auth"], { HUSH_CREATE_TOKEN: "made-up-token" });
   const page = await hush.visit(url);
   await on.attach(page, "big", Buffer.alloc(8 << 20));
+  await on.heading(page, "big");
   await page.getByLabel("Create token").fill("wrong");
   await on.press(page, "Create link");
   assert.match(await on.alert(page), /token is missing or wrong/);

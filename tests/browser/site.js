@@ -102,6 +102,13 @@ export async function sendText(page, text, passphrase = "") {
   return created(page);
 }
 
+/** Through the clipboard, so that the browser treats the text as it treats a person's. */
+export async function paste(page, label, text) {
+  await page.getByLabel(label, { exact: true }).focus();
+  await page.evaluate((text) => navigator.clipboard.writeText(text), text);
+  await page.keyboard.press("ControlOrMeta+v");
+}
+
 export const attach = (page, name, buffer) => page.setInputFiles("#file", { name, buffer, mimeType: "text/plain" });
 
 export async function ask(page, names = "", note = "") {

@@ -1,3 +1,4 @@
+import { blanksNote } from "./blanks.js";
 import { random, toBase64url, utf8 } from "./bytes.js";
 import { caps, create, lifetime } from "./create.js";
 import { derive, encrypt, richKeys } from "./crypto.js";
@@ -13,6 +14,7 @@ const MAX_PLAIN_BYTES = 49_124;
 /** @type {File | undefined} */
 let file;
 let generated = "";
+const blanks = $("text").appendChild(blanksNote($("secret")));
 
 /** Short text travels as a plain link, which every hush client opens.
  * @type {(content: Content, passphrase: string) => Promise<Draft>} */
@@ -78,6 +80,7 @@ async function send() {
   }
   $("apart").hidden = !passphrase;
   for (const id of ["secret", "passphrase", "label"]) input(id).value = "";
+  blanks.replaceChildren();
   setFile();
 }
 

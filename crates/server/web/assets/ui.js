@@ -12,7 +12,11 @@ export const element = (tag, props, ...children) => {
 };
 
 /** A stranger's words, without the characters that hide or reorder text. @type {(text: string) => string} */
-export const inert = (text) => text.replace(/[^\P{Cc}\n]|\p{Bidi_Control}/gu, "\ufffd");
+export const inert = (text) =>
+  text
+    .replace(/\r\n?/g, "\n")
+    .replaceAll("\t", " ")
+    .replace(/[^\P{Cc}\n]|\p{Bidi_Control}/gu, "\ufffd");
 
 /** Shows one view, and moves the keyboard and screen reader to it. @param {string} id */
 export function show(id) {
