@@ -77,5 +77,5 @@ fn the_third_button_allows_for_a_while() {
     let running = user.spawn(&["run", "--", "true"]);
     desktop.dialog("API_KEY").click("Allow for 15 min");
     running.finish().ok();
-    user.run(&["run", "--", "true"]).ok();
+    user.spawn(&["run", "--", "true"]).finish().ok();
 }

@@ -53,16 +53,16 @@ impl Screen {
         self.surface(&wait).and_then(steps).or_else(Stop::into_answer)
     }
 
-    /// Shows `text` until it is closed, dismissed or `timeout` old. A terminal just prints it.
+    /// Shows `text` until it is closed, dismissed or `timeout` old. A terminal shows the caller's log instead.
     pub fn notice(&self, text: &str, timeout: Duration, dismiss: &Dismiss) -> Result<()> {
-        let wait = Wait::new(timeout, dismiss);
-        let text = wrap(text).join("\n");
-        let shown = match &self.0 {
-            Kind::Desktop(desktop) => show(desktop, &View { text: &text, close: "OK", buttons: &[] }, &wait).map(drop),
+        let view = View { text: &wrap(text).join("\n"), close: "OK", buttons: &[] };
+        match &self.0 {
+            Kind::Desktop(desktop) => show(desktop, &view, &Wait::new(timeout, dismiss))
+                .map(drop)
+                .or_else(|stop| stop.into_answer().map(drop)),
             #[cfg(unix)]
-            Kind::Terminal => Terminal::take_turn(&wait).and_then(|terminal| Ok(terminal.print(&text)?)),
-        };
-        shown.or_else(|stop| stop.into_answer().map(drop))
+            Kind::Terminal => Ok(()),
+        }
     }
 
     /// `None` if the dialog was cancelled, dismissed or left for `timeout`.

@@ -38,10 +38,6 @@ impl Terminal {
             Ok(Some(Self { tty: open()?, _turn: turn }))
         })
     }
-
-    pub fn print(&self, text: &str) -> Result<()> {
-        Ok(writeln!(&self.tty, "\n{text}")?)
-    }
 }
 
 fn open() -> io::Result<File> {
@@ -50,7 +46,7 @@ fn open() -> io::Result<File> {
 
 impl Surface for Terminal {
     fn open(&self, view: &View, _lifetime: Duration) -> Result<Box<dyn Window + '_>> {
-        self.print(view.text)?;
+        writeln!(&self.tty, "\n{}", view.text)?;
         thread::sleep(SETTLE);
         tcflush(&self.tty, QueueSelector::IFlush).map_err(io::Error::from)?;
         let lead = if view.buttons.is_empty() { "" } else { "Allow? " };

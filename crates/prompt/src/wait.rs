@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use crate::{Answer, Error, Result};
 
@@ -46,13 +46,15 @@ impl Stop {
 /// One deadline for all the steps of a question.
 pub struct Wait<'a> {
     started: Instant,
+    /// `Instant` stands still while a laptop sleeps, and the requester's clock does not.
+    started_at: SystemTime,
     timeout: Duration,
     dismiss: &'a Dismiss,
 }
 
 impl<'a> Wait<'a> {
     pub fn new(timeout: Duration, dismiss: &'a Dismiss) -> Self {
-        Self { started: Instant::now(), timeout, dismiss }
+        Self { started: Instant::now(), started_at: SystemTime::now(), timeout, dismiss }
     }
 
     /// The time left, if the question still stands.
@@ -60,7 +62,8 @@ impl<'a> Wait<'a> {
         if self.dismiss.0.load(Ordering::Relaxed) {
             return Err(Stop::Withdrawn);
         }
-        self.timeout.checked_sub(self.started.elapsed()).filter(|left| !left.is_zero()).ok_or(Stop::TimedOut)
+        let elapsed = self.started.elapsed().max(self.started_at.elapsed().unwrap_or_default());
+        self.timeout.checked_sub(elapsed).filter(|left| !left.is_zero()).ok_or(Stop::TimedOut)
     }
 
     /// Polls until there is a result. The deadline comes first, so a late press counts for nothing.
@@ -72,5 +75,17 @@ impl<'a> Wait<'a> {
             }
             thread::sleep(TICK);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn time_asleep_counts_toward_the_deadline() {
+        let (hour, dismiss) = (Duration::from_secs(3600), Dismiss::default());
+        let wait = Wait { started_at: SystemTime::now() - 2 * hour, ..Wait::new(hour, &dismiss) };
+        assert!(matches!(wait.until(|| Ok(Some(()))), Err(Stop::TimedOut)));
     }
 }
