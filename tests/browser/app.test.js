@@ -99,16 +99,18 @@ test("two tabs give one answer between them", async (t) => {
   assert.equal(answers.size, 1);
 });
 
-test("a grant is offered where the request offers one", async (t) => {
-  const { pair, tap, asked } = await phone(t, browser);
+test("a grant is offered where the request offers one, and the history keeps no arguments", async (t) => {
+  const { page, pair, tap, asked } = await phone(t, browser);
   const box = machine();
   await box.ok(["vault", "add", "API_KEY"], "sk-not-a-real-key");
   await pair({ ...places, requester: box });
-  const running = box.spawn(["run", "--", "true"]);
-  await asked("true");
+  const running = box.spawn(["run", "--", "true", "typed-secret"]);
+  await asked("true typed-secret");
   await tap("Allow for 15 min");
   await exits(running, 0);
-  await box.ok(["run", "--", "true"]);
+  await box.ok(["run", "--", "true", "typed-secret"]);
+  const kept = JSON.stringify(await page.evaluate(async () => (await import("./app/store.js")).all("settled")));
+  assert(kept.includes("run true …") && !kept.includes("typed-secret"));
 });
 
 test("a requester's text stays text, and all of it comes before the buttons", async (t) => {

@@ -1,6 +1,6 @@
 // The requests that wait for this phone: listening for them, and answering each at most once.
 
-import { readMessage, timing } from "./messages.js";
+import { forTheRecord, readMessage, timing } from "./messages.js";
 import { confirm } from "./passkey.js";
 import { clearNotifications, stillSubscribed, subscribe } from "./push.js";
 import { follow, post, sleep } from "./relay.js";
@@ -165,7 +165,8 @@ export class Inbox {
   /** An answer is stored before it is sent, and is sent only if nothing was stored for its request before.
    * @param {Waiting} waiting @param {Outcome} outcome @param {string} [answer] */
   async #settle({ key, peer, request }, outcome, answer) {
-    const { summary, expires } = request;
+    const { expires } = request;
+    const summary = forTheRecord(request);
     const settled = { key, who: peer.name, summary, at: Math.min(Date.now(), expires), expires, outcome, answer };
     if (await store.add("settled", settled)) {
       this.onsettled(settled);

@@ -4,7 +4,7 @@ import { Refusal, unsealAndVerify } from "./wire.js";
 
 /** @import { Device, PublicKeys } from "./wire.js" */
 /** @typedef {{t: "request", hash: string, id: string, created: number, expires: number, host?: unknown,
- *   summary: string, detail: string[], code: string, ttlSeconds: number | null, biometry: boolean,
+ *   action: string, summary: string, detail: string[], code: string, ttlSeconds: number | null, biometry: boolean,
  *   push?: unknown}} Request */
 /** @typedef {{t: "withdraw", id: string, request: string, reason: "answered" | "cancelled" | "expired"}} Withdrawal */
 
@@ -44,3 +44,9 @@ export const readMessage = async (wire, device, from) => {
 /** @type {(request: Request, now: number) => "live" | "expired" | "future"} */
 export const timing = ({ created, expires }, now) =>
   created > now + MAX_AHEAD ? "future" : now > expires ? "expired" : "live";
+
+/** What the history keeps. A command's arguments may hold a secret, so they stay out. @param {Request} request */
+export function forTheRecord({ action, summary }) {
+  const words = summary.split(" ");
+  return action === "run" && words.length > 2 ? `${words[0]} ${words[1]} …` : summary;
+}
