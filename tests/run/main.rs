@@ -6,6 +6,7 @@ mod approver;
 mod support;
 
 mod approvals;
+mod captured;
 mod files;
 mod jobs;
 mod masking;
