@@ -60,6 +60,14 @@ fn a_refused_upload_still_hears_why() {
 }
 
 #[test]
+fn an_answer_that_leaves_the_body_unread_says_that_the_connection_ends() {
+    let server = Server::start(&[]);
+    let mut refused = raw(&server, "POST /api/rich HTTP/1.1\r\nHost: a\r\nContent-Length: 4\r\n\r\n");
+    assert!(head(&mut refused).contains("connection: close"));
+    assert_eq!(Api::of(&server).create("YQ").ok(201).header("connection"), "");
+}
+
+#[test]
 fn the_id_alone_burns_nothing_spends_no_try_and_answers_no_ask() {
     let server = Server::start(&[]);
     let (api, guess) = (Api::of(&server), Token::random().encode());

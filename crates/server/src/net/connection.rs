@@ -7,6 +7,7 @@ use std::sync::{Arc, LazyLock};
 
 use axum::body::Body;
 use hyper::body::{Body as _, Incoming};
+use hyper::header::{CONNECTION, HeaderValue};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
@@ -41,7 +42,11 @@ pub async fn serve(
             if body.is_end_stream() { Body::empty() } else { Body::new(PacedBody::new(body, pace.clone(), phase)) }
         }));
         async move {
-            let response = front.handle(address, request).await;
+            let mut response = front.handle(address, request).await;
+            // hyper would close without saying so, and the client's next request would be lost.
+            if pace.turn().unread_body {
+                response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+            }
             pace.begin(Phase::Idle);
             Ok::<_, Infallible>(response)
         }

@@ -39,6 +39,8 @@ pub struct Turn {
     pub since: Instant,
     /// How long after `since` the client's time is up.
     allowance: Duration,
+    /// Whether some of the request's body has not been read.
+    pub unread_body: bool,
 }
 
 impl Turn {
@@ -52,7 +54,12 @@ pub struct Pace(Arc<Mutex<Turn>>);
 
 impl Pace {
     pub fn new() -> Self {
-        Self(Arc::new(Mutex::new(Turn { phase: Phase::Header, since: Instant::now(), allowance: HEADER_TIMEOUT })))
+        Self(Arc::new(Mutex::new(Turn {
+            phase: Phase::Header,
+            since: Instant::now(),
+            allowance: HEADER_TIMEOUT,
+            unread_body: false,
+        })))
     }
 
     pub fn turn(&self) -> Turn {
@@ -65,7 +72,8 @@ impl Pace {
             Phase::Idle => IDLE_TIMEOUT,
             _ => BODY_TIMEOUT,
         };
-        *lock(&self.0) = Turn { phase, since: Instant::now(), allowance };
+        let mut turn = lock(&self.0);
+        *turn = Turn { phase, since: Instant::now(), allowance, ..*turn };
     }
 
     fn pass(&self, from: &[Phase], to: Phase) {
@@ -135,6 +143,7 @@ pub struct PacedBody {
 
 impl PacedBody {
     pub fn new(body: Incoming, pace: Pace, afterwards: Phase) -> Self {
+        lock(&pace.0).unread_body = true;
         Self { body, pace, afterwards, started: false }
     }
 }
@@ -150,7 +159,10 @@ impl Body for PacedBody {
         let frame = ready!(Pin::new(&mut self.body).poll_frame(cx));
         match &frame {
             Some(Ok(frame)) if !self.body.is_end_stream() => self.pace.earn(frame.data_ref().map_or(0, Bytes::len)),
-            _ => self.pace.begin(self.afterwards),
+            _ => {
+                lock(&self.pace.0).unread_body = matches!(frame, Some(Err(_)));
+                self.pace.begin(self.afterwards);
+            }
         }
         Poll::Ready(frame)
     }
@@ -188,7 +200,8 @@ mod tests {
     #[test]
     fn a_body_earns_time_by_its_bytes_and_cannot_save_it_up() {
         let pace = Pace::new();
-        *lock(&pace.0) = Turn { phase: Phase::Body, since: Instant::now(), allowance: Duration::ZERO };
+        pace.begin(Phase::Body);
+        lock(&pace.0).allowance = Duration::ZERO;
         pace.earn(1);
         assert!(is_overdue_in(&pace, 1));
         pace.earn(80_000);
