@@ -2,9 +2,11 @@
 
 import assert from "node:assert/strict";
 import { createECDH, randomBytes, randomUUID, webcrypto } from "node:crypto";
-import { EventEmitter, on } from "node:events";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { after, test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 
 import ece from "http_ece";
 
@@ -28,16 +30,24 @@ function subscribeAtMock() {
   };
 }
 
+/** Gives what `look` finds, once it finds anything. For states that no event announces. */
+async function eventually(what, look) {
+  for (const deadline = Date.now() + PATIENCE; ; await sleep(50)) {
+    const found = await look();
+    if (found) return found;
+    assert(Date.now() < deadline, `still waiting for ${what}`);
+  }
+}
+
 async function phoneWithPush(t) {
   const subscriptions = [];
-  const arrivals = new EventEmitter();
-  const pushes = on(arrivals, "push", { signal: AbortSignal.timeout(PATIENCE) });
+  const pushes = [];
   const url = await listen(t, async (request, response) => {
     const subscription = subscriptions.find(({ path }) => path === request.url);
     const body = await buffer(request);
     // A status of 0 is a service that never answers.
     if (subscription.status) response.writeHead(subscription.status).end();
-    arrivals.emit("push", { subscription, headers: request.headers, body });
+    pushes.push({ subscription, headers: request.headers, body });
   });
   async function prepare(context) {
     await context.grantPermissions(["notifications"]);
@@ -49,7 +59,7 @@ async function phoneWithPush(t) {
       return { endpoint: url + path, keys };
     });
   }
-  const nextPush = async () => (await pushes.next()).value[0];
+  const nextPush = () => eventually("a push", () => pushes.shift());
   return { ...(await phone(t, browser, { prepare })), url, subscriptions, nextPush };
 }
 
@@ -89,11 +99,7 @@ test("a push says nothing of the request, and becomes a notification that goes w
       const [registration] = await navigator.serviceWorker.getRegistrations();
       return (await registration.getNotifications()).map(({ title }) => title).join();
     };
-    const deadline = Date.now() + PATIENCE;
-    while ((await page.evaluate(titles)) !== expected) {
-      assert(Date.now() < deadline, `still waiting for the notifications to be "${expected}"`);
-      await page.waitForTimeout(100);
-    }
+    await eventually(`the notifications to be "${expected}"`, async () => (await page.evaluate(titles)) === expected);
   };
   const { registrationId } = registrations[0];
   await devtools.send("ServiceWorker.deliverPushMessage", { origin, registrationId, data });
@@ -110,26 +116,34 @@ test("a push says nothing of the request, and becomes a notification that goes w
 });
 
 test("a failed push fails no request, and a dead subscription is renewed without harm to another", async (t) => {
-  const { pair, tap, asked, subscriptions, nextPush } = await phoneWithPush(t);
+  const { page, pair, tap, asked, subscriptions, nextPush } = await phoneWithPush(t);
   const [box, laptop] = [await pair(places), await pair({ ...places, name: "laptop" })];
   assert.notDeepEqual(subscriptions[0].vapid, subscriptions[1].vapid);
-  async function allow(requester, summary) {
+  /** A requester exits once it is answered, so the answer waits for whatever should happen `meanwhile`. */
+  async function allow(requester, summary, meanwhile) {
     const asking = requester.ask(summary);
     await asked(summary);
+    await meanwhile();
     await tap("Allow once");
     await exits(asking, 0);
   }
 
-  for (const status of [500, 0, 410]) {
+  const pushedTo = (index) => async () => assert.equal((await nextPush()).subscription, subscriptions[index]);
+  const dropped = () => !readFileSync(join(box.dir, ".hush/relay/extensions.json")).includes(subscriptions[0].path);
+  const renewed = async () => {
+    const peers = await page.evaluate(async () => (await import("./app/store.js")).all("peers"));
+    return peers.some(({ push }) => push.endpoint.endsWith(subscriptions[2]?.path));
+  };
+
+  for (const status of [500, 0]) {
     subscriptions[0].status = status;
-    await allow(box, `the service answers ${status}`);
-    assert.equal((await nextPush()).subscription, subscriptions[0]);
+    await allow(box, `the service answers ${status}`, pushedTo(0));
   }
-  await allow(box, "with no subscription");
-  await allow(box, "with a new one");
-  assert.equal((await nextPush()).subscription, subscriptions[2]);
-  await allow(laptop, "from the other machine");
-  assert.equal((await nextPush()).subscription, subscriptions[1]);
+  subscriptions[0].status = 410;
+  await allow(box, "the service answers 410", () => pushedTo(0)().then(() => eventually("the drop", dropped)));
+  await allow(box, "with no subscription", () => eventually("the renewal", renewed));
+  await allow(box, "with a new one", pushedTo(2));
+  await allow(laptop, "from the other machine", pushedTo(1));
   assert.equal(subscriptions.length, 3);
 });
 
@@ -142,8 +156,8 @@ test("notifications can be turned on after pairing", async (t) => {
   for (const summary of ["carries the subscription", "is pushed"]) {
     const asking = box.ask(summary);
     await asked(summary);
+    if (summary === "is pushed") assert.equal((await nextPush()).subscription, subscriptions[0]);
     await tap("Deny");
     await exits(asking, 4);
   }
-  assert.equal((await nextPush()).subscription, subscriptions[0]);
 });

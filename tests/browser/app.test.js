@@ -53,6 +53,41 @@ test("a request that nobody answers leaves the screen", async (t) => {
   await asking.stop();
 });
 
+test("an answered request never comes back as timed out, however many follow it", async (t) => {
+  const { page, pair, tap, sees, asked } = await phone(t, browser, { prepare: (context) => context.clock.install() });
+  const box = await pair(places);
+  const asking = box.ask("deploy to prod");
+  await asked("deploy to prod");
+  await tap("Allow once");
+  await exits(asking, 0);
+  await page.evaluate(async () => {
+    const { put } = await import("./app/store.js");
+    const later = { who: "laptop", summary: "later", at: Date.now() + 1, expires: 0, outcome: "deny" };
+    for (let key = 0; key < 20; key++) await put("settled", { key: `${key}`, ...later });
+  });
+
+  /** What is stored of the request, once the app has started and has read it from the box again. */
+  async function outcomesAfter(time) {
+    await page.clock.fastForward(time);
+    for (let starts = 0; starts < 2; starts++) await Promise.all([page.reload(), page.waitForRequest(/after=[1-9]/)]);
+    const stored = await page.evaluate(async () => (await import("./app/store.js")).all("settled"));
+    return stored.filter(({ summary }) => summary === "deploy to prod").map(({ outcome }) => outcome);
+  }
+  assert.deepEqual(await outcomesAfter("03:00"), ["once"]);
+  assert.deepEqual(await outcomesAfter("20:00"), []);
+  await sees("a request that ran out long ago");
+});
+
+test("a command's option is not split across lines", async (t) => {
+  const { page, pair, tap, asked } = await phone(t, browser);
+  const asking = (await pair(places)).ask("run echo 'a   b' --password=x --no-verify --force-with-lease --dry-run");
+  await asked("--password=x");
+  const rows = await page.locator("#what span").evaluateAll((all) => all.map((span) => span.getClientRects().length));
+  assert.deepEqual(rows, [1, 1, 1, 1]);
+  await tap("Deny");
+  await exits(asking, 4);
+});
+
 test("several requesters take turns, a fresh request ignores a tap, and unpairing ends one", async (t) => {
   const { page, pair, tap, sees, asked } = await phone(t, browser, { prepare: (context) => context.clock.install() });
   const [one, two] = [await pair(places), await pair({ ...places, name: "laptop" })];

@@ -20,6 +20,12 @@ const MAX_LONG_READS = 4;
 /** How long an answer waits for a new push subscription, in milliseconds. */
 const RENEWAL_PATIENCE = 2000;
 
+/** How long a request is remembered after it expires, in milliseconds: a box's 10 minutes, and 5 for the clocks. */
+const MEMORY = 15 * 60_000;
+
+/** @type {(request: {expires: number}) => boolean} */
+const longOver = ({ expires }) => expires + MEMORY < Date.now();
+
 export class Inbox {
   /** @type {Peer[]} */
   peers = [];
@@ -123,6 +129,8 @@ export class Inbox {
     const ended = this.#withdrawal(waiting) ?? (when === "expired" ? when : undefined);
     if (when === "future") {
       this.troubles.set(peer.spk, "It sent a request dated in the future. Check its clock, and this phone's.");
+    } else if (longOver(request)) {
+      this.troubles.set(peer.spk, "It sent a request that ran out long ago. Check its clock, and this phone's.");
     } else if (ended) {
       await this.#settle(waiting, ended);
     } else if (request.biometry && !peer.passkey) {
@@ -203,8 +211,8 @@ export class Inbox {
       over.abort();
     }
     this.onchange();
-    // An entry outlives its request, however long the history, so that a replay is recognised.
-    const stale = history.slice(HISTORY_LENGTH).filter(({ expires }) => expires < Date.now());
+    // An entry outlives its request's stay in the box, however long the history, so that it is recognised there.
+    const stale = history.slice(HISTORY_LENGTH).filter(longOver);
     await Promise.all(stale.map(({ key }) => store.remove("settled", key)));
   }
 }

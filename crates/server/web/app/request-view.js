@@ -45,6 +45,12 @@ export function settle() {
   settling = setTimeout(() => buttons.forEach((button) => (button.disabled = false)), SETTLE);
 }
 
+/** Browsers break a line after any hyphen, which makes `--force` read as `- -force`. @param {string} text */
+const withWholeOptions = (text) =>
+  line(text)
+    .split(/(?<!\S)(-\S+)/)
+    .map((part, at) => (at % 2 ? element("span", { className: "option" }, part) : part));
+
 /** @param {Inbox} inbox @param {Waiting} waiting */
 function present(inbox, waiting) {
   shown = waiting;
@@ -52,9 +58,9 @@ function present(inbox, waiting) {
   const { host, ttlSeconds } = request;
   const detail = typeof host === "string" && host !== peer.name ? [...request.detail, `host: ${host}`] : request.detail;
   $("who").textContent = line(peer.name);
-  $("what").textContent = line(request.summary);
+  $("what").replaceChildren(...withWholeOptions(request.summary));
   $("what").classList.toggle("long", request.summary.length > 80);
-  $("detail").replaceChildren(...detail.map((text) => element("li", {}, line(text))));
+  $("detail").replaceChildren(...detail.map((text) => element("li", {}, ...withWholeOptions(text))));
   $("code").textContent = line(request.code);
   $("needs-passkey").hidden = !request.biometry;
 

@@ -5,8 +5,7 @@ import { inert } from "../assets/ui.js";
 /** @import { Outcome, Settled } from "./store.js" */
 
 /** A requester's text, which cannot start a line of its own. @type {(text: string) => string} */
-export const line = (text) =>
-  inert(text.replace(/\r\n|[\r\n\u0085\u2028\u2029]/g, " ⏎ ").replaceAll("\t", " ")).toWellFormed();
+export const line = (text) => inert(text.replace(/\r\n|[\r\n\u0085\u2028\u2029]/g, " ⏎ ")).toWellFormed();
 
 /** Exact, in the largest unit that fits. @type {(seconds: number) => string} */
 export const span = (seconds) =>
