@@ -62,3 +62,14 @@ fn a_run_leaves_no_plaintext_in_the_home() {
     assert!(machine.run(&["log"]).ok().contains("sets: default"));
     shell(&machine, &format!("grep -r {SECRET} .")).exits(1, "");
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_large_binary_value_is_masked_without_writing_out_all_its_forms() {
+    let machine = machine();
+    let noise = (0..1u64 << 18).flat_map(|n| n.wrapping_mul(0x9e37_79b9_7f4a_7c15).to_le_bytes());
+    add(&machine, "BLOB", [b'<'].into_iter().chain(noise).chain([b'>']).collect::<Vec<_>>());
+    // Together, the forms of these 2 MiB are over 80 MiB.
+    let line = "ulimit -d 65536; hush run --file BLOB -- sh -c 'cat $BLOB'";
+    assert_eq!(shell(&machine, line).ok(), "[hush:BLOB]");
+}

@@ -172,6 +172,16 @@ proptest! {
     }
 
     #[test]
+    fn every_form_of_a_value_that_is_cut_into_pieces_is_one_mask(
+        secret in prop_oneof![vec(any::<u8>(), 400..2200), "[a-z \"/\nö€😀]{200,1100}".prop_map(Vec::from)],
+        form: prop::sample::Index,
+        size in 1..3000usize,
+    ) {
+        let secret = [b"<", &secret[..], b">"].concat();
+        prop_assert_eq!(in_chunks(&[&secret], form.get(&forms(&secret)).as_slice(), &[size], false), b"[hush:A]");
+    }
+
+    #[test]
     fn text_without_a_secret_passes_byte_for_byte(
         secrets in vec("[a-z]{8,30}", 1..4),
         parts in vec((vec(any::<u8>(), 0..90), 0..8usize), 0..8),
@@ -212,7 +222,7 @@ proptest! {
 
     #[test]
     fn base64_is_masked_at_any_alignment_and_wrapping(
-        secret in "[!-~]{8,90}",
+        secret in prop_oneof![4 => "[!-~]{8,90}", 1 => "[!-~]{700,1700}"],
         before in 0..130usize,
         width in prop::sample::select(&[16, 60, 64, 76, usize::MAX][..]),
         line_end in prop::sample::select(&["\n", "\r\n", "\n    "][..]),

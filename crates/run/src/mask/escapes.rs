@@ -1,11 +1,7 @@
 //! A value as common programs escape it for a URL, a quoted string or a shell.
 
-use zeroize::Zeroizing;
-
-pub type Bytes = Zeroizing<Vec<u8>>;
-
-const UPPER: &[u8; 16] = b"0123456789ABCDEF";
-const LOWER: &[u8; 16] = b"0123456789abcdef";
+pub const UPPER: &[u8; 16] = b"0123456789ABCDEF";
+pub const LOWER: &[u8; 16] = b"0123456789abcdef";
 
 /// What a URL encoder leaves alone beside letters and digits, whether a space becomes `+`, and its digits.
 const URLS: [(&[u8], bool, &[u8; 16]); 10] = [
@@ -44,31 +40,48 @@ const STRINGS: [Quoting; 8] = [
     Quoting { marked: "'", ..JSON },                                                      // those, given both quotes
 ];
 
-/// Some may repeat, or be the value itself.
-pub fn of(value: &[u8]) -> Vec<Bytes> {
-    let others = value.iter().filter(|byte| !byte.is_ascii_alphanumeric() && !b"-._".contains(byte)).count();
-    if others == 0 {
-        return Vec::new();
-    }
-    let urls = URLS.iter().map(|&(kept, plus, digits)| {
-        collect(value.len() + 2 * others, |form| escape_url(value, kept, plus, digits, form))
-    });
-    let strings = str::from_utf8(value).into_iter().flat_map(|text| {
-        STRINGS.iter().map(move |quoting| collect(text.len() + 5 * others, |form| escape_string(text, quoting, form)))
-    });
-    // As `set -x` shows it.
-    let traced = value.contains(&b'\'').then(|| {
-        let escape = |byte| if byte == &b'\'' { br"'\''" } else { std::slice::from_ref(byte) };
-        collect(value.len() + 3 * others, |form| form.extend(value.iter().flat_map(escape)))
-    });
-    urls.chain(strings).chain(traced).collect()
+#[derive(Clone, Copy)]
+pub enum Escape {
+    /// An index into [`URLS`].
+    Url(u8),
+    /// An index into [`STRINGS`]. Only for UTF-8.
+    Quoted(u8),
+    /// As `set -x` shows it.
+    Traced,
 }
 
-/// Builds a form in room that never has to grow, which would leave an unwiped copy behind.
-pub fn collect(most: usize, fill: impl FnOnce(&mut Vec<u8>)) -> Bytes {
-    let mut form = Zeroizing::new(Vec::with_capacity(most));
-    fill(&mut form);
-    form
+impl Escape {
+    /// The most bytes that one becomes.
+    pub const GROWTH: usize = 6;
+
+    /// Those that may change `value`.
+    pub fn all_for(value: &[u8]) -> Vec<Self> {
+        // Without a branch, which the letters and digits of a large value would keep guessing wrong.
+        let is_kept = |byte: u8| byte.is_ascii_alphanumeric() | (byte == b'-') | (byte == b'.') | (byte == b'_');
+        if value.iter().fold(true, |all, &byte| all & is_kept(byte)) {
+            return Vec::new();
+        }
+        let strings = if str::from_utf8(value).is_ok() { STRINGS.len() } else { 0 };
+        let (urls, strings) = ((0..URLS.len() as u8).map(Self::Url), (0..strings as u8).map(Self::Quoted));
+        urls.chain(strings).chain(value.contains(&b'\'').then_some(Self::Traced)).collect()
+    }
+
+    pub fn write(self, value: &[u8], form: &mut Vec<u8>) {
+        match self {
+            Self::Url(index) => {
+                let (kept, plus, digits) = URLS[usize::from(index)];
+                escape_url(value, kept, plus, digits, form);
+            }
+            Self::Quoted(index) => {
+                value.utf8_chunks().for_each(|text| escape_string(text.valid(), &STRINGS[usize::from(index)], form));
+            }
+            Self::Traced => replace(value, b'\'', br"'\''", form),
+        }
+    }
+}
+
+pub fn replace(value: &[u8], old: u8, new: &[u8], form: &mut Vec<u8>) {
+    form.extend(value.iter().flat_map(|byte| if *byte == old { new } else { std::slice::from_ref(byte) }));
 }
 
 fn escape_url(value: &[u8], kept: &[u8], plus: bool, digits: &[u8; 16], form: &mut Vec<u8>) {
@@ -76,9 +89,13 @@ fn escape_url(value: &[u8], kept: &[u8], plus: bool, digits: &[u8; 16], form: &m
         match byte {
             b' ' if plus => form.push(b'+'),
             _ if byte.is_ascii_alphanumeric() || kept.contains(&byte) => form.push(byte),
-            _ => form.extend([b'%', digits[usize::from(byte >> 4)], digits[usize::from(byte & 15)]]),
+            _ => form.extend([b'%'].into_iter().chain(hex(byte, digits))),
         }
     }
+}
+
+pub fn hex(byte: u8, digits: &[u8; 16]) -> [u8; 2] {
+    [byte >> 4, byte & 15].map(|half| digits[usize::from(half)])
 }
 
 fn escape_string(text: &str, quoting: &Quoting, form: &mut Vec<u8>) {

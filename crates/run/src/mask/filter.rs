@@ -4,7 +4,7 @@
 //! `stride` bytes, one sample of `gram` bytes falls within the beginning of every occurrence. A
 //! hash table says at which offsets of any pattern a sample occurs, and the starts that this gives
 //! are checked against a hash of the patterns' first bytes. Building both costs a few stores a
-//! pattern however long that is, where an automaton would cost a state for each byte.
+//! pattern, where an automaton would cost a state for each byte.
 //!
 //! Patterns of a few bytes leave nothing to skip. Those are found with vector instructions instead,
 //! where the processor has them and the patterns are few.
@@ -27,7 +27,7 @@ const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
 pub struct Filter {
     stride: usize,
     gram: Hasher,
-    /// Bit `n` is set for the gram that a pattern has at offset `n`.
+    /// Bit `7 - n` is set for the gram that a pattern has at offset `n`, so that starts are found in order.
     offsets: Zeroizing<Vec<u8>>,
     /// Hashes as much as the shortest pattern has, for those that have no whole head.
     stub: Hasher,
@@ -69,6 +69,11 @@ fn word(bytes: &[u8]) -> u64 {
     u64::from_le_bytes(bytes.first_chunk().copied().unwrap_or_else(padded))
 }
 
+/// Sparse enough that few lookups hit by chance, and within the processor's caches for as long as it can be.
+fn table(entries: usize) -> Zeroizing<Vec<u8>> {
+    Zeroizing::new(vec![0; (entries * 64).clamp(1 << 13, 1 << 22).max(entries * 8).next_power_of_two()])
+}
+
 impl Filter {
     pub fn new<'a>(patterns: impl ExactSizeIterator<Item = &'a [u8]> + Clone) -> Self {
         let shortest = patterns.clone().map(<[u8]>::len).min().unwrap_or(HEAD);
@@ -78,15 +83,13 @@ impl Filter {
             7..12 => 4,
             _ => 8,
         };
-        // Sparse enough that few samples hit by chance, and small enough for the processor's caches.
-        let table = |bytes: usize| Zeroizing::new(vec![0u8; bytes.next_power_of_two().clamp(1 << 13, 1 << 20)]);
-        let (mut offsets, mut heads) = (table(patterns.len() * stride * 64), table(patterns.len() * 32));
+        let (mut offsets, mut heads) = (table(patterns.len() * stride), table(patterns.len().div_ceil(2)));
         let (gram, stub) = (Hasher::new(shortest + 1 - stride, offsets.len()), Hasher::new(shortest, heads.len() * 8));
         let pair = Hasher::new(shortest.min(2), heads.len() * 8);
         let beginnings = patterns.clone().map(|pattern| &pattern[..pattern.len().min(HARMLESS)]);
         let vectors = (stride < 4).then(|| packed::Searcher::new(BTreeSet::from_iter(beginnings))).flatten();
         for pattern in patterns {
-            (0..stride).for_each(|offset| offsets[gram.slot(&pattern[offset..])] |= 1 << offset);
+            (0..stride).for_each(|offset| offsets[gram.slot(&pattern[offset..])] |= 0x80 >> offset);
             let head = pattern.first_chunk().map_or_else(|| stub.slot(pattern), |head| stub.slot_of_head(head));
             [head, pair.slot(pattern)].into_iter().for_each(|bit| heads[bit / 8] |= 1 << (bit % 8));
         }
@@ -125,7 +128,7 @@ impl Filter {
         while let Some(mut hits) = self.next_hits::<STRIDE>(text, &mut at) {
             while hits != 0 {
                 let bit = hits.trailing_zeros() as usize;
-                (at + bit / 8 * STRIDE).checked_sub(bit % 8).into_iter().for_each(&mut check);
+                (at + bit / 8 * STRIDE).checked_sub(7 - bit % 8).into_iter().for_each(&mut check);
                 hits &= hits - 1;
             }
             at += BLOCK * STRIDE;

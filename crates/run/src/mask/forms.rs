@@ -1,116 +1,63 @@
-//! The ways in which a value may be written in a program's output.
+//! What is masked for a value: the parts of it that may be printed alone, and their encodings.
 
-use base64::Engine;
-use base64::engine::general_purpose::{STANDARD, URL_SAFE};
 use memchr::memmem;
 use percent_encoding::percent_decode;
 use zeroize::Zeroizing;
 
-use super::escapes::{self, Bytes, collect};
+use super::encoding::{Encoding, LONG};
 
-/// A form of this many bytes is masked wherever it appears; a shorter one, only as a whole word.
-pub const LONG: usize = 8;
-
-/// Every form of `value`, none empty. Some may repeat.
-pub fn of(value: &[u8]) -> Vec<Bytes> {
-    let mut forms = Forms::default();
-    // Blanks around a value belong to the text around its mask, and a shell drops them anyway.
-    let core = value.trim_ascii();
-    forms.plain_and_encoded(core);
-    if core.len() < value.len() {
-        forms.padded_base64(value);
-    }
-    if core.len() < LONG && value.len() >= LONG {
-        forms.plain_and_encoded(value);
-    }
-    if core.contains(&b'\n') {
-        forms.lines(core);
-    }
-    // A key inside a line of JSON, which a program may print decoded or escaped once more.
-    let mut start = 0;
-    for end in memmem::find_iter(core, br"\n") {
-        if end - start >= LONG {
-            forms.copy(&core[start..end]);
-        }
-        start = end + 2;
-    }
-    for password in passwords(core) {
-        forms.plain_and_encoded(password);
-        forms.plain_and_encoded(&collect(password.len(), |decoded| decoded.extend(percent_decode(password))));
-    }
-    forms.0
+/// A value or a part of one, never empty, and the ways in which a program may write it.
+pub struct Source {
+    pub secret: usize,
+    pub bytes: Zeroizing<Vec<u8>>,
+    pub encodings: Vec<Encoding>,
 }
 
-#[derive(Default)]
-struct Forms(Vec<Bytes>);
-
-impl Forms {
-    fn add(&mut self, form: Bytes) {
-        if !form.is_empty() && self.0.last() != Some(&form) {
-            self.0.push(form);
+pub fn of(secret: usize, value: &[u8]) -> Vec<Source> {
+    let mut sources = Vec::new();
+    let mut add = |bytes: &[u8], encodings: Vec<Encoding>| {
+        sources.extend((!bytes.is_empty()).then(|| Source { secret, bytes: bytes.to_vec().into(), encodings }));
+    };
+    // Blanks around a value belong to the text around its mask, and a shell drops them anyway.
+    let core = value.trim_ascii();
+    let has_lines = core.contains(&b'\n');
+    add(core, Encoding::all_for(core).chain(has_lines.then_some(Encoding::Terminal)).collect());
+    if core.len() < LONG && value.len() >= LONG {
+        add(value, Encoding::all_for(value).collect());
+    } else if core.len() < value.len() {
+        add(value, Encoding::PADDED.into());
+    }
+    for line in has_lines.then(|| lines(core)).into_iter().flatten().chain(written_lines(core)) {
+        add(line, vec![Encoding::Raw]);
+    }
+    for password in passwords(core) {
+        // In room that never has to grow, which would leave an unwiped copy behind.
+        let mut decoded = Zeroizing::new(Vec::with_capacity(password.len()));
+        decoded.extend(percent_decode(password));
+        add(password, Encoding::all_for(password).collect());
+        if *decoded != password {
+            add(&decoded, Encoding::all_for(&decoded).collect());
         }
     }
+    sources
+}
 
-    fn copy(&mut self, form: &[u8]) {
-        self.add(Zeroizing::new(form.to_vec()));
-    }
-
-    fn plain_and_encoded(&mut self, value: &[u8]) {
-        self.copy(value);
-        escapes::of(value).into_iter().for_each(|form| self.add(form));
-        self.padded_base64(value);
-        self.embedded_base64(value);
-        self.hex(value);
-    }
-
-    fn padded_base64(&mut self, value: &[u8]) {
-        for engine in [&STANDARD, &URL_SAFE] {
-            self.add(Zeroizing::new(engine.encode(value).into_bytes()));
+fn lines(value: &[u8]) -> impl Iterator<Item = &[u8]> {
+    value.split(|&byte| byte == b'\n').filter_map(|line| {
+        let line = line.strip_suffix(b"\r").unwrap_or(line);
+        if line.trim_ascii().len() >= LONG {
+            return Some(line.trim_ascii());
         }
-    }
+        // An indented bracket is layout, which any other JSON or YAML has too.
+        (line.len() >= LONG && line.iter().any(u8::is_ascii_alphanumeric)).then_some(line)
+    })
+}
 
-    /// The characters that `value` alone decides, at each of its three alignments within a longer text.
-    fn embedded_base64(&mut self, value: &[u8]) {
-        for before in 0..3usize {
-            let decided = (before * 8).div_ceil(6)..(before + value.len()) * 8 / 6;
-            if decided.len() < LONG {
-                continue;
-            }
-            let shifted = Zeroizing::new([&[0; 2][..before], value].concat());
-            for engine in [&STANDARD, &URL_SAFE] {
-                self.copy(&Zeroizing::new(engine.encode(&shifted)).as_bytes()[decided.clone()]);
-            }
-        }
-    }
-
-    fn hex(&mut self, value: &[u8]) {
-        // The hex of one or two bytes is an ordinary number.
-        if value.len() > 2 {
-            let mut lower = Zeroizing::new(vec![0; value.len() * 2]);
-            hex::encode_to_slice(value, &mut lower).expect("twice the length");
-            let upper = Zeroizing::new(lower.to_ascii_uppercase());
-            self.add(lower);
-            self.add(upper);
-        }
-    }
-
-    fn lines(&mut self, value: &[u8]) {
-        let lines = value.split(|&byte| byte == b'\n');
-        // As a terminal passes it on.
-        self.add(collect(value.len() * 2, |form| {
-            lines.clone().for_each(|line| form.extend(line.iter().chain(b"\r\n")));
-            form.truncate(form.len() - 2);
-        }));
-        for line in lines {
-            let line = line.strip_suffix(b"\r").unwrap_or(line);
-            if line.trim_ascii().len() >= LONG {
-                self.copy(line.trim_ascii());
-            } else if line.len() >= LONG && line.iter().any(u8::is_ascii_alphanumeric) {
-                // An indented bracket is layout, which any other JSON or YAML has too.
-                self.copy(line);
-            }
-        }
-    }
+/// The lines of a key inside a line of JSON, which a program may print decoded or escaped once more.
+fn written_lines(value: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let mut start = 0;
+    let lines = memmem::find_iter(value, br"\n").map(move |end| &value[std::mem::replace(&mut start, end + 2)..end]);
+    lines.filter(|line| line.len() >= LONG)
 }
 
 /// The passwords in `scheme://user:password@host`, `scheme://token@host` and `…password=…`.

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use wide::u8x16;
+
 /// How far back from a position these functions look.
 pub const CONTEXT: usize = 48;
 
@@ -40,18 +42,36 @@ pub fn skip_wrap(text: &[u8], at: usize) -> Option<usize> {
     follows_encoding(text, at).then_some(at + length)
 }
 
-/// The wraps in `text`, with one that its end may have cut short.
-pub fn wraps(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
-    memchr::memchr_iter(b'\n', text).chain([text.len()]).filter_map(|end| {
-        let start = end - text[..end].iter().rev().take(2).take_while(|&&byte| byte == b'\r').count();
-        follows_encoding(text, start).then(|| skip_wrap(text, start))?.map(|end| start..end)
-    })
+/// Visits the wraps in `text`, with one that its end may have cut short.
+///
+/// A look at each line would take as long as the search itself. A bit for each byte rules out nearly
+/// all of them without a branch: those with a blank among their last bytes.
+pub fn find_wraps(text: &[u8], mut visit: impl FnMut(Range<usize>)) {
+    let (blocks, rest) = text.as_chunks::<64>();
+    let last = std::array::from_fn(|at| rest.get(at).copied().unwrap_or(b' '));
+    let mut earlier_blanks = u64::MAX;
+    for (index, block) in blocks.iter().chain([&last]).enumerate() {
+        let blanks = bits_up_to(b' ', block);
+        let near_blank = [1, 2, 4, 8].iter().fold(blanks << 1, |near, shift| near | near << shift);
+        let hidden = NARROWEST_WRAP.saturating_sub(earlier_blanks.leading_zeros() as usize);
+        let mut ends = bits_up_to(b'\r', block) & !near_blank & u64::MAX << hidden;
+        earlier_blanks = blanks;
+        while ends != 0 {
+            let start = index * 64 + ends.trailing_zeros() as usize;
+            skip_wrap(text, start).into_iter().for_each(|end| visit(start..end));
+            ends &= ends - 1;
+        }
+    }
 }
 
-#[inline]
+/// A bit for each byte that is at most `highest`.
+#[inline(always)]
+fn bits_up_to(highest: u8, block: &[u8; 64]) -> u64 {
+    let vectors = block.as_chunks().0.iter().map(|&bytes| u8x16::from_array(bytes));
+    vectors.rev().fold(0, |bits, vector| bits << 16 | u64::from(vector.simd_le(u8x16::splat(highest)).to_bitmask()))
+}
+
 fn follows_encoding(text: &[u8], at: usize) -> bool {
-    let is_encoded = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/' | b'-' | b'_');
-    // This runs for every line. The first test is one vector instruction, and settles most of them.
-    let run = text[..at].last_chunk::<NARROWEST_WRAP>();
-    run.is_some_and(|run| run.iter().fold(true, |all, &byte| all & (byte > b' ')) && run.iter().all(is_encoded))
+    let is_encoded = |byte: &u8| byte.is_ascii_alphanumeric() | matches!(byte, b'+' | b'/' | b'-' | b'_');
+    text[..at].last_chunk::<NARROWEST_WRAP>().is_some_and(|run| run.iter().all(is_encoded))
 }

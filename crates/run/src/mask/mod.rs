@@ -3,6 +3,8 @@
 //! The result does not depend on how the stream is cut into chunks. Bytes are held back only while
 //! they could be the beginning of a secret, and memory does not grow with the stream.
 
+mod dictionary;
+mod encoding;
 mod escapes;
 mod filter;
 mod forms;
@@ -11,15 +13,16 @@ mod search;
 
 use std::sync::{Arc, OnceLock};
 
-use search::{Searcher, Text};
+use dictionary::Dictionary;
+use search::{Text, search};
 use zeroize::Zeroizing;
 
 /// The longest beginning of a secret that is let through when the writer falls idle.
 const HARMLESS: usize = 3;
 
-/// The named values to mask. Clones share one index, which is built when the first output arrives.
+/// The named values to mask. Clones share one dictionary, which is built when the first output arrives.
 #[derive(Clone)]
-pub struct Secrets(Arc<(Vec<Named>, OnceLock<Searcher>)>);
+pub struct Secrets(Arc<(Vec<Named>, OnceLock<Dictionary>)>);
 
 type Named = (String, Zeroizing<Vec<u8>>);
 
@@ -30,9 +33,9 @@ impl FromIterator<Named> for Secrets {
 }
 
 impl Secrets {
-    fn searcher(&self) -> &Searcher {
-        let (values, searcher) = &*self.0;
-        searcher.get_or_init(|| Searcher::new(values.iter().map(|(_, value)| value.as_slice())))
+    fn dictionary(&self) -> &Dictionary {
+        let (values, dictionary) = &*self.0;
+        dictionary.get_or_init(|| Dictionary::new(values.iter().map(|(_, value)| value.as_slice())))
     }
 
     fn name(&self, secret: usize) -> &str {
@@ -109,7 +112,7 @@ impl Masker {
         if self.searched == self.window.len() {
             return &[];
         }
-        let found = self.secrets.searcher().search(&Text { bytes: &self.window, from: self.searched, ended });
+        let found = search(self.secrets.dictionary(), Text { bytes: &self.window, from: self.searched, ended });
         self.searched = found.unfinished.map_or(self.window.len(), |tail| tail.start);
         let (decided, waiting) =
             found.matches.split_at(found.matches.partition_point(|m| m.span.start < self.searched));

@@ -2,16 +2,13 @@
 
 use std::ops::Range;
 
-use super::escapes::Bytes;
-use super::filter::{Filter, HEAD};
-use super::forms::{self, LONG};
+use super::dictionary::{Dictionary, Index, Pattern};
+use super::encoding::LONG;
+use super::filter::HEAD;
 use super::layout;
 
-/// A longer form is looked for in overlapping pieces of this size, which bounds both what is held
-/// back and the work at any one position, and covers a large value that is printed in part.
-const PIECE: usize = 1024;
-
 /// A text to search, of which `..from` is only context.
+#[derive(Clone, Copy)]
 pub struct Text<'a> {
     pub bytes: &'a [u8],
     pub from: usize,
@@ -52,140 +49,114 @@ impl Findings {
     }
 }
 
-pub struct Searcher {
-    long: Dictionary,
-    words: Dictionary,
-}
-
-impl Searcher {
-    pub fn new<'a>(values: impl Iterator<Item = &'a [u8]>) -> Self {
-        let forms =
-            values.enumerate().flat_map(|(secret, value)| forms::of(value).into_iter().map(move |f| (secret, f)));
-        let (long, words) = forms.partition(|(_, form)| form.len() >= LONG);
-        Self { long: Dictionary::new(long), words: Dictionary::new(words) }
+pub fn search(dictionary: &Dictionary, text: Text) -> Findings {
+    let (Dictionary { long, words, .. }, Text { bytes, from, .. }) = (dictionary, text);
+    let mut search = Search { dictionary, text, found: Findings::default() };
+    if !long.branches.is_empty() {
+        long.filter.scan(&bytes[from..], |at| search.try_at(long, from + at));
+        layout::find_wraps(bytes, |wrap| search.try_across(long, wrap));
     }
-
-    pub fn search(&self, text: &Text) -> Findings {
-        let mut found = Findings::default();
-        let fresh = &text.bytes[text.from..];
-        if !self.long.patterns.is_empty() {
-            self.long.filter.scan(fresh, |at| self.long.try_at(text, text.from + at, &mut found));
-            layout::wraps(text.bytes).for_each(|wrap| self.long.try_across(text, wrap, &mut found));
-        }
-        if !self.words.patterns.is_empty() {
-            self.words.filter.scan(fresh, |at| {
-                if layout::starts_word(text.bytes, text.from + at) {
-                    self.words.try_at(text, text.from + at, &mut found);
-                }
-            });
-        }
-        found.matches.sort_unstable_by_key(|found| (found.span.start, std::cmp::Reverse(found.span.end)));
-        found
-    }
-}
-
-/// Patterns in byte order, which makes those with a common beginning a slice: a trie that needs no building.
-struct Dictionary {
-    forms: Vec<(usize, Bytes)>,
-    patterns: Vec<Pattern>,
-    filter: Filter,
-}
-
-/// A form, or a piece of one.
-#[derive(Clone, Copy)]
-struct Pattern {
-    form: usize,
-    offset: usize,
-}
-
-impl Pattern {
-    fn within(self, forms: &[(usize, Bytes)]) -> &[u8] {
-        let rest = &forms[self.form].1[self.offset..];
-        &rest[..rest.len().min(PIECE)]
-    }
-}
-
-impl Dictionary {
-    fn new(forms: Vec<(usize, Bytes)>) -> Self {
-        let pieces = forms.iter().enumerate().flat_map(|(form, (_, bytes))| {
-            let last = bytes.len().saturating_sub(PIECE);
-            (0..last).step_by(PIECE - 1).chain([last]).map(move |offset| Pattern { form, offset })
+    if !words.branches.is_empty() {
+        words.filter.scan(&bytes[from..], |at| {
+            if layout::starts_word(bytes, from + at) {
+                search.try_at(words, from + at);
+            }
         });
-        let mut patterns: Vec<_> = pieces.collect();
-        patterns.sort_by_key(|pattern| pattern.within(&forms));
-        patterns.dedup_by_key(|pattern| pattern.within(&forms));
-        let filter = Filter::new(patterns.iter().map(|pattern| pattern.within(&forms)));
-        Self { forms, patterns, filter }
     }
+    search.found.matches.sort_by_key(|found| (found.span.start, std::cmp::Reverse(found.span.end)));
+    search.found
+}
 
-    fn try_at(&self, text: &Text, start: usize, found: &mut Findings) {
-        self.follow(text, &self.patterns, start..start, 0, found);
+struct Search<'a> {
+    dictionary: &'a Dictionary,
+    text: Text<'a>,
+    found: Findings,
+}
+
+impl Search<'_> {
+    fn try_at(&mut self, index: &Index, start: usize) {
+        self.follow(&index.branches, start..start, 0, &|search, branch, span| {
+            search.follow(search.dictionary.patterns(branch), span, branch.as_ref().len(), &Self::complete);
+        });
     }
 
     /// Tries the starts so close before a wrap that it hides them from the filter.
-    fn try_across(&self, text: &Text, wrap: Range<usize>, found: &mut Findings) {
-        let (before, after) = (&text.bytes[wrap.start + 1 - HEAD..wrap.start], &text.bytes[wrap.end..]);
+    fn try_across(&mut self, index: &Index, wrap: Range<usize>) {
+        let (before, after) = (&self.text.bytes[wrap.start + 1 - HEAD..wrap.start], &self.text.bytes[wrap.end..]);
         let after = &after[..after.len().min(HEAD)];
         let mut joined = [0; 2 * HEAD];
         joined[..before.len()].copy_from_slice(before);
         joined[before.len()..][..after.len()].copy_from_slice(after);
         for (offset, start) in (wrap.start - before.len()..wrap.start).enumerate() {
-            if start >= text.from && self.filter.admits(&joined[offset..before.len() + after.len()]) {
-                self.try_at(text, start, found);
+            if start >= self.text.from && index.filter.admits(&joined[offset..before.len() + after.len()]) {
+                self.try_at(index, start);
             }
         }
     }
 
-    /// Reads on from `span`, which has matched the first `depth` bytes of all `patterns`.
-    fn follow(
-        &self,
-        text: &Text,
-        mut patterns: &[Pattern],
+    /// Reads on from `span`, which has matched the first `depth` bytes of all the sorted `patterns`,
+    /// and calls `reached` with each that it reads to the end.
+    fn follow<P: AsRef<[u8]>>(
+        &mut self,
+        mut patterns: &[P],
         mut span: Range<usize>,
         mut depth: usize,
-        found: &mut Findings,
+        reached: &impl Fn(&mut Self, &P, Range<usize>),
     ) {
-        let bytes = |pattern: &Pattern| pattern.within(&self.forms);
+        let text = self.text;
         while let [first, .., last] | [first @ last] = patterns {
             let rest = &text.bytes[span.end..];
-            let shared = common_prefix(&bytes(last)[depth..], &rest[..common_prefix(&bytes(first)[depth..], rest)]);
+            let mut shared = common_prefix(&first.as_ref()[depth..], rest);
+            if patterns.len() > 1 {
+                shared = common_prefix(&last.as_ref()[depth..], &rest[..shared]);
+            }
             depth += shared;
             span.end += shared;
-            if bytes(first).len() == depth {
-                self.complete(text, *first, span.clone(), found);
+            if first.as_ref().len() == depth {
+                reached(self, first, span.clone());
                 patterns = &patterns[1..];
                 continue;
             }
             let Some(&next) = text.bytes.get(span.end) else {
                 if !text.ended {
-                    found.add_unfinished(Unfinished { start: span.start, length: depth, whole: false });
+                    self.found.add_unfinished(Unfinished { start: span.start, length: depth, whole: false });
                 }
                 return;
             };
             if let Some(end) = layout::skip_wrap(text.bytes, span.end).filter(|_| depth > 0) {
-                self.follow(text, patterns, span.start..end, depth, found);
+                self.follow(patterns, span.start..end, depth, reached);
             }
-            patterns = &patterns[patterns.partition_point(|pattern| bytes(pattern)[depth] < next)..];
-            patterns = &patterns[..patterns.partition_point(|pattern| bytes(pattern)[depth] == next)];
+            patterns = narrow(patterns, |pattern| pattern.as_ref()[depth], next);
         }
     }
 
-    fn complete(&self, text: &Text, pattern: Pattern, span: Range<usize>, found: &mut Findings) {
-        let (secret, form) = &self.forms[pattern.form];
-        if form.len() < LONG && layout::in_word(text.bytes[span.end - 1]) {
+    fn complete(&mut self, pattern: &Pattern, span: Range<usize>) {
+        let (text, length) = (self.text, pattern.as_ref().len());
+        if length < LONG && layout::in_word(text.bytes[span.end - 1]) {
             match text.bytes.get(span.end) {
                 Some(&next) if layout::in_word(next) => return,
                 None if !text.ended => {
-                    return found.add_unfinished(Unfinished { start: span.start, length: form.len(), whole: true });
+                    return self.found.add_unfinished(Unfinished { start: span.start, length, whole: true });
                 }
                 _ => {}
             }
         }
-        found.matches.push(Match { span, secret: *secret });
+        self.found.matches.push(Match { span, secret: pattern.secret });
     }
 }
 
+/// Those of `sorted` whose `byte` is `wanted`.
+fn narrow<P>(sorted: &[P], byte: impl Fn(&P) -> u8, wanted: u8) -> &[P] {
+    let rest = &sorted[sorted.partition_point(|pattern| byte(pattern) < wanted)..];
+    &rest[..rest.partition_point(|pattern| byte(pattern) == wanted)]
+}
+
 fn common_prefix(one: &[u8], other: &[u8]) -> usize {
+    let length = one.len().min(other.len());
+    // Repetitive text matches at every position, and the library's comparison is the fastest there is.
+    if length >= HEAD && one[..length] == other[..length] {
+        return length;
+    }
     let blocks = one.as_chunks::<16>().0.iter().zip(other.as_chunks::<16>().0);
     let same = 16 * blocks.take_while(|(one, other)| one == other).count();
     same + one[same..].iter().zip(&other[same..]).take_while(|(one, other)| one == other).count()
