@@ -20,7 +20,9 @@ const LINGER: Duration = Duration::from_millis(250);
 /// The most that a stream can have had in it when the command ended: Linux's largest pipe.
 const BACKLOG: usize = 1024 * 1024;
 
-const CHUNK: usize = 64 * 1024;
+/// The size of reads, until one is full and from then on. Each read and write may wake another process.
+const FIRST_CHUNK: usize = 8 * 1024;
+const CHUNK: usize = 256 * 1024;
 
 /// When the command ended, once it has. Its streams stay open if it left processes behind.
 pub type EndedAt = OnceLock<Instant>;
@@ -43,7 +45,7 @@ pub fn pipe() -> io::Result<(OwnedFd, OwnedFd)> {
 impl Outlet {
     pub fn new(source: OwnedFd, secrets: Secrets) -> io::Result<Self> {
         rustix::io::ioctl_fionbio(&source, true)?;
-        let (masker, buffer) = (Masker::new(secrets), Zeroizing::new(vec![0; CHUNK / 8]));
+        let (masker, buffer) = (Masker::new(secrets), Zeroizing::new(vec![0; FIRST_CHUNK]));
         Ok(Self { source, masker, buffer, last_read: Instant::now(), read_since_end: 0, open: true })
     }
 
@@ -60,12 +62,18 @@ impl Outlet {
         if !self.open {
             return None;
         }
-        // Looked at before the read, so that nothing written in between is lost.
-        let overdue = ended.get().is_some_and(|at| at.elapsed() >= LINGER);
+        // Looked at before the read, so that nothing written in between is lost or counted as late.
+        let ended = ended.get();
+        let overdue = ended.is_some_and(|at| at.elapsed() >= LINGER);
         match rustix::io::read(&self.source, &mut self.buffer[..]) {
-            Ok(length @ 1..) if !overdue || self.read_since_end < BACKLOG => {
+            // What the command left running is cut off, perhaps in a secret: the held tail is not shown.
+            Ok(1..) if overdue && self.read_since_end >= BACKLOG => {
+                self.open = false;
+                Some(&[])
+            }
+            Ok(length @ 1..) => {
                 self.last_read = Instant::now();
-                self.read_since_end += if ended.get().is_some() { length } else { 0 };
+                self.read_since_end += if ended.is_some() { length } else { 0 };
                 if length == self.buffer.len() && length < CHUNK {
                     let full = std::mem::replace(&mut self.buffer, Zeroizing::new(vec![0; CHUNK]));
                     return Some(self.masker.push(&full));
@@ -136,5 +144,25 @@ impl Write for Sink {
 
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stream_that_is_cut_off_shows_no_part_of_a_secret() {
+        let (reader, mut writer) = io::pipe().unwrap();
+        let secrets = [("KEY".into(), b"plumfern-7391".to_vec().into())].into_iter().collect();
+        let mut outlet = Outlet::new(reader.into(), secrets).unwrap();
+        let long_ago = EndedAt::from(Instant::now() - LINGER);
+        let mut shown: Vec<u8> = Vec::new();
+        writer.write_all(b"plumfern-").unwrap();
+        while outlet.is_open() {
+            shown.extend(outlet.take(&long_ago).unwrap());
+            writer.write_all("7391plumfern-".repeat(39).as_bytes()).unwrap();
+        }
+        assert!(shown.ends_with(b"[hush:KEY]"));
     }
 }
