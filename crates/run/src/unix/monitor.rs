@@ -34,6 +34,9 @@ pub struct Plan {
     pub sweep: bool,
     /// The files, then their folder.
     pub temporary: Vec<CString>,
+    /// Its spare capacity is the command's stack until `execve`.
+    #[cfg(target_os = "linux")]
+    pub stack: Vec<u128>,
 }
 
 /// A list of C strings as `execve` takes it, wiped when dropped.
@@ -73,10 +76,51 @@ impl Plan {
             libc::sigfillset(&mut all);
             libc::sigprocmask(libc::SIG_SETMASK, &all, &mut inherited);
             set_handler(SIGCHLD, wake as extern "C" fn(c_int) as libc::sighandler_t);
+            match self.start_command(&inherited) {
+                Ok(command) => self.watch(command, all),
+                Err(cause) => cause,
+            }
+        }
+    }
+
+    /// In the manner of `posix_spawn`: the command borrows this process's memory until it calls
+    /// `execve`, which spares copying that only to throw it away.
+    #[cfg(target_os = "linux")]
+    unsafe fn start_command(&mut self, mask: &libc::sigset_t) -> io::Result<pid_t> {
+        type Start<'a> = (&'a mut Plan, &'a libc::sigset_t, Option<io::Error>);
+        extern "C" fn enter(start: *mut libc::c_void) -> c_int {
+            // SAFETY: this is the `start` below, whose owner is suspended until this process execs or ends.
+            unsafe {
+                let (plan, mask, failure) = &mut *start.cast::<Start>();
+                *failure = Some(plan.become_command(mask));
+                libc::_exit(127)
+            }
+        }
+        let stack = self.stack.spare_capacity_mut().as_mut_ptr_range().end;
+        let mut start: Start = (self, mask, None);
+        // SAFETY: as in `carry_out`; nothing else uses the stack, and the command is done with it on return.
+        unsafe {
+            let flags = libc::CLONE_VM | libc::CLONE_VFORK | SIGCHLD;
+            match (libc::clone(enter, stack.cast(), flags, (&raw mut start).cast()), start.2) {
+                (-1, _) => Err(io::Error::last_os_error()),
+                (command, None) => Ok(command),
+                (command, Some(cause)) => {
+                    libc::waitpid(command, ptr::null_mut(), 0);
+                    Err(cause)
+                }
+            }
+        }
+    }
+
+    /// An error is returned in the new process, if there is one.
+    #[cfg(not(target_os = "linux"))]
+    unsafe fn start_command(&mut self, mask: &libc::sigset_t) -> io::Result<pid_t> {
+        // SAFETY: as in `carry_out`.
+        unsafe {
             match libc::fork() {
-                -1 => io::Error::last_os_error(),
-                0 => self.become_command(&inherited),
-                command => self.watch(command, all),
+                -1 => Err(io::Error::last_os_error()),
+                0 => Err(self.become_command(mask)),
+                command => Ok(command),
             }
         }
     }

@@ -54,6 +54,8 @@ impl Process {
             socket: monitors_socket.as_raw_fd(),
             sweep: setup.sweep,
             temporary: temporary.map(c_path).collect::<io::Result<_>>()?,
+            #[cfg(target_os = "linux")]
+            stack: Vec::with_capacity(4096),
         };
         let [stdin, stdout, stderr] = setup.stdio;
         // `Command` forks, sets up the streams and carries an error back. It would leave copies of the
