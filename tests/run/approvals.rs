@@ -48,7 +48,8 @@ fn the_dialog_shows_what_will_run_and_flags_what_is_risky() {
         r#"run echo 'a b' "c\u{202e}d""#,
         &format!("directory: {}", machine.dir().canonicalize().unwrap().display()),
         "bin/echo",
-        "sets: default, tools",
+        "Set default: TOKEN",
+        "Set tools: NODE_OPTIONS",
         "as temporary files: TOKEN",
         "--no-mask",
         "input: a file or pipe",
@@ -58,6 +59,28 @@ fn the_dialog_shows_what_will_run_and_flags_what_is_risky() {
         assert!(dialog.contains(words), "no {words:?} in {dialog}");
     }
     assert!(!dialog.contains(SECRET));
+}
+
+#[test]
+fn the_dialog_names_a_set_once_and_the_file_that_chose_it() {
+    let (screen, machine) = desk();
+    write(&machine, ".hush.toml", "sets = ['default']");
+    screen.allow();
+    machine.run(&["run", "true"]).ok();
+    let dialog = &screen.shown()[0];
+    assert!(dialog.contains("sets named by ") && dialog.contains(".hush.toml"), "{dialog}");
+    assert!(dialog.contains("Set default") && !dialog.contains("sets: "), "{dialog}");
+}
+
+#[test]
+fn under_nohup_a_hang_up_does_not_end_the_wait() {
+    let (screen, machine) = desk();
+    screen.hold();
+    let waiting = Running::start(machine.program("nohup").args(["hush", "run", "echo", "ran"]));
+    screen.wait_for_dialogs(1);
+    waiting.signal(rustix::process::Signal::HUP);
+    screen.allow();
+    assert_eq!(waiting.finish().ok(), "ran\n");
 }
 
 #[test]

@@ -25,6 +25,8 @@ impl Signals {
     pub fn inherited() -> Self {
         Self
     }
+
+    pub fn restore_nohup(self) {}
 }
 
 /// Windows writes no dump unless an administrator has asked for them.

@@ -119,9 +119,12 @@ impl<'a> Plan<'a> {
         lines.extend(risky::inherited_warning());
         lines.push(format!("directory: {}", quote(self.dir.as_os_str())));
         lines.push(format!("program: {}", quote(self.program.as_os_str())));
-        lines.push(match &self.origin {
-            Origin::Project(file) => format!("sets: {} (named by {})", self.set_names(), quote(file.as_os_str())),
-            _ => format!("sets: {}", self.set_names()),
+        // Each local set gets a line below, and a small screen has none to spare for naming it twice.
+        let listed = !self.sources.is_empty() && self.snapshots.len() == self.sources.len();
+        let sets = if listed { "sets".into() } else { format!("sets: {}", self.set_names()) };
+        lines.extend(match &self.origin {
+            Origin::Project(file) => Some(format!("{sets} named by {}", quote(file.as_os_str()))),
+            _ => (!listed).then_some(sets),
         });
         lines.extend(self.snapshots.iter().flat_map(|snapshot| vault::describe(snapshot.info())));
         if !self.request.files.is_empty() {

@@ -41,6 +41,13 @@ impl Signals {
         }))
     }
 
+    /// Undoes a handler for hang-ups that were to be ignored, so that `nohup` holds before the command starts too.
+    pub fn restore_nohup(self) {
+        if RELAYED.into_iter().zip(self.0).any(|(signal, ignored)| signal == Signal::HUP && ignored) {
+            set_handler(libc::SIGHUP, SIG_IGN);
+        }
+    }
+
     pub(super) fn catch(self) -> io::Result<Caught> {
         let (inbox, mailbox) = UnixStream::pair()?;
         inbox.set_nonblocking(true)?;
