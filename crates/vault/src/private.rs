@@ -16,6 +16,7 @@ pub fn create_dir(dir: &Path) -> io::Result<()> {
 
 /// Options that give a new file mode 0600.
 pub fn options() -> std::fs::OpenOptions {
+    #[cfg_attr(not(unix), expect(unused_mut))]
     let mut options = File::options();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);

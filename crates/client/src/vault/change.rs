@@ -74,7 +74,8 @@ impl Client {
             self.ui.note(&format!("nobody can approve its use yet: {HOW_TO_PAIR}"));
             self.ui.note(&format!("or let it be used without asking: `hush vault rule {set} open`"));
         } else if *rule == Rule::Fingerprint && !has_approver() && !fingerprint_available() {
-            self.ui.note(&format!("nobody can approve its use yet: enrol a finger here, or {HOW_TO_PAIR}"));
+            self.ui.note("nobody can approve its use yet: enrol a finger here");
+            self.ui.note("pairing a phone now needs a finger too; docs/approvals.md has the way back");
         }
     }
 }
