@@ -38,6 +38,15 @@ fn ctrl_z_stops_the_command_and_fg_continues_it() {
 }
 
 #[test]
+fn last_bytes_that_could_begin_a_secret_are_shown_before_the_job_stops() {
+    let machine = machine();
+    write(&machine, "job", "printf 'leaving plu'; kill -TSTP $$");
+    let shell = Shell::start(&machine);
+    assert!(shell.expect("hush run -- sh job\r", "Stopped").contains("leaving plu"));
+    shell.expect("fg\r", "[3]$ ");
+}
+
+#[test]
 fn a_background_job_prints_and_leaves_the_keyboard_to_the_shell() {
     let machine = machine();
     write(&machine, "job", "echo \"ready $TOKEN\"; read l; echo \"got $l\"");

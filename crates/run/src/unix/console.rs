@@ -87,8 +87,13 @@ impl Console {
     /// Shows what a stopped command wrote last, and leaves the terminal as the shell expects it.
     pub fn pause(&mut self, ended: &EndedAt) -> io::Result<()> {
         let started = Instant::now();
-        while self.advance(ended).0 && started.elapsed() < SETTLE {
-            sys::wait(&[], &[self.terminal.as_fd()], Some(TICK))?;
+        while started.elapsed() < SETTLE {
+            match (self.advance(ended).0, self.outlet.patience(ended)) {
+                (true, _) => sys::wait(&[], &[self.terminal.as_fd()], Some(TICK))?,
+                // A byte that could begin a secret may be the last of the code that leaves an editor's screen.
+                (false, Some(patience)) => sys::wait(&[], &[], Some(patience))?,
+                (false, None) => break,
+            }
         }
         self.terminal.release();
         Ok(())
