@@ -16,6 +16,8 @@ fn input_and_exit_status_pass_through() {
 fn a_command_that_cannot_start_exits_as_in_a_shell() {
     let machine = machine();
     machine.run(&["run", "no-such-program"]).exits(127, "no-such-program: command not found");
+    machine.run(&["run", "KEY=private", "true"]).exits(127, "KEY=…: command not found");
+    machine.run(&["run", "login private"]).exits(127, "login …: command not found");
     machine.run(&["run", "--no-such-option", "true"]).exits(125, "--no-such-option");
     machine.run(&["run", "/"]).exits(126, "cannot execute");
     for (script, mode, code, words) in [

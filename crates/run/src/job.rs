@@ -50,7 +50,11 @@ pub fn locate(name: &OsStr, dir: &Path) -> Result<PathBuf, Error> {
         };
         match exists {
             true => Error::NotExecutable { program, cause: ErrorKind::PermissionDenied.into() },
-            false => Error::NotFound(program),
+            // In `NAME=value command` and `'command --key=value'`, what follows may be a secret.
+            false => Error::NotFound(match program.find(['=', ' ']) {
+                Some(at) if !program[..at].contains(std::path::is_separator) => format!("{}…", &program[..=at]),
+                _ => program,
+            }),
         }
     })
 }
