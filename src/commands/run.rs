@@ -62,7 +62,6 @@ impl Run {
         let signals = Signals::inherited();
         let client = terminal::client()?;
         terminal::cancel_on_interrupt(&client)?;
-        signals.restore_nohup();
         let sets = Some(self.sets).filter(|sets| !sets.is_empty());
         client.run(&Request { command: self.command, sets, files: self.files, dir: None }, !self.no_mask, signals)
     }

@@ -23,12 +23,14 @@ pub fn client() -> Result<Client> {
 
 /// Makes Ctrl-C and SIGTERM cancel `client`'s operation, so that it can tidy up. A second one exits.
 pub fn cancel_on_interrupt(client: &Client) -> Result<()> {
-    let cancel = client.cancel.clone();
+    let (cancel, inherited) = (client.cancel.clone(), hush_run::Signals::inherited());
     ctrlc::set_handler(move || match cancel.check() {
         Ok(()) => cancel.fire(),
         Err(_) => std::process::exit(130),
     })
-    .map_err(Error::failed)
+    .map_err(Error::failed)?;
+    inherited.restore_nohup();
+    Ok(())
 }
 
 #[derive(Default)]

@@ -41,7 +41,7 @@ impl Signals {
         }))
     }
 
-    /// Undoes a handler for hang-ups that were to be ignored, so that `nohup` holds before the command starts too.
+    /// Undoes a handler for hang-ups that were to be ignored, so that `nohup` still holds.
     pub fn restore_nohup(self) {
         if RELAYED.into_iter().zip(self.0).any(|(signal, ignored)| signal == Signal::HUP && ignored) {
             set_handler(libc::SIGHUP, SIG_IGN);
