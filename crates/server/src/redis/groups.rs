@@ -11,7 +11,7 @@ use tokio::sync::{mpsc, oneshot};
 use super::checks;
 use super::connection::{Connection, parse};
 use super::keys::{SHARDS, Shard};
-use super::script::PROBE;
+use super::script::{PROBE, abbreviate};
 use super::session::Session;
 use crate::links::store::StoreError;
 
@@ -20,13 +20,14 @@ const REPLICA_TIMEOUT_MS: u64 = 2000;
 
 type Answer = oneshot::Sender<Result<Value, StoreError>>;
 
-/// One queue for a single Redis; in a cluster one for each shard, since any two may be on different nodes.
+/// Two queues for a single Redis, so that it works on one group while we answer the other. A cluster gets one for each
+/// shard, since any two may be on different nodes.
 #[derive(Clone)]
 pub struct Groups(Arc<[mpsc::Sender<(Cmd, Answer)>]>);
 
 impl Groups {
     pub fn start(session: &Arc<Session>) -> Self {
-        let lanes = if matches!(session.connection(), Ok(Connection::Single(_))) { 1 } else { SHARDS };
+        let lanes = if matches!(session.connection(), Ok(Connection::Single(_))) { 2 } else { SHARDS };
         let start = |shard| {
             let (sender, queue) = mpsc::channel(MAX_GROUP);
             tokio::spawn(Lane { session: session.clone(), shard, replicas: 0 }.run(queue));
@@ -62,7 +63,8 @@ impl Lane {
         }
     }
 
-    async fn commit(&mut self, commands: Vec<Cmd>) -> Result<Vec<Value>, StoreError> {
+    async fn commit(&mut self, mut commands: Vec<Cmd>) -> Result<Vec<Value>, StoreError> {
+        abbreviate(&mut commands);
         let count = commands.len();
         let mut pipeline = Pipeline::with_capacity(count + 2);
         commands.into_iter().for_each(|command| _ = pipeline.add_command(command));
