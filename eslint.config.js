@@ -6,5 +6,5 @@ export default [
   js.configs.recommended,
   { files: ["crates/server/web/**"], languageOptions: { globals: { ...globals.browser, ...globals.serviceworker } } },
   // Browser tests hand functions to the page, so they see both sets of names.
-  { files: ["tests/**"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
+  { files: ["tests/**", "bench/**"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
 ];
