@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 use crate::lock;
 use crate::peer::Peer;
 
+#[derive(Clone)]
 pub struct Seats {
     total: usize,
     per_client: usize,
@@ -27,7 +28,8 @@ pub enum NoSeat {
 /// Given back when dropped.
 pub struct Seat {
     peer: Peer,
-    taken: Arc<Mutex<Taken>>,
+    count: usize,
+    seats: Seats,
 }
 
 impl Seats {
@@ -36,25 +38,38 @@ impl Seats {
     }
 
     pub fn take(&self, peer: Peer) -> Result<Seat, NoSeat> {
-        let mut taken = lock(&self.taken);
-        if taken.by_client.get(&peer).copied().unwrap_or(0) >= self.per_client {
+        self.take_many(peer, 1)
+    }
+
+    pub fn take_many(&self, peer: Peer, count: usize) -> Result<Seat, NoSeat> {
+        let mut seat = Seat { peer, count: 0, seats: self.clone() };
+        seat.widen_to(count).map(|()| seat)
+    }
+}
+
+impl Seat {
+    /// Takes what is missing of `count`, or nothing.
+    pub fn widen_to(&mut self, count: usize) -> Result<(), NoSeat> {
+        let (more, mut taken) = (count.saturating_sub(self.count), lock(&self.seats.taken));
+        if more > self.seats.per_client - taken.by_client.get(&self.peer).copied().unwrap_or(0) {
             return Err(NoSeat::ClientHasTooMany);
         }
-        if taken.total >= self.total {
+        if more > self.seats.total - taken.total {
             return Err(NoSeat::AllTaken);
         }
-        taken.total += 1;
-        *taken.by_client.entry(peer).or_default() += 1;
-        Ok(Seat { peer, taken: self.taken.clone() })
+        taken.total += more;
+        *taken.by_client.entry(self.peer).or_default() += more;
+        self.count += more;
+        Ok(())
     }
 }
 
 impl Drop for Seat {
     fn drop(&mut self) {
-        let mut taken = lock(&self.taken);
-        taken.total -= 1;
+        let mut taken = lock(&self.seats.taken);
+        taken.total -= self.count;
         match taken.by_client.get_mut(&self.peer) {
-            Some(count @ 2..) => *count -= 1,
+            Some(count) if *count > self.count => *count -= self.count,
             _ => _ = taken.by_client.remove(&self.peer),
         }
     }

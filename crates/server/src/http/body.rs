@@ -1,13 +1,14 @@
-//! Bodies held in memory, under one total.
-
-use std::sync::Arc;
+//! Bodies held in memory, under a total and a share for each client.
 
 use axum::body::{Body, HttpBody};
 use bytes::Bytes;
 use http_body_util::BodyExt;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+use crate::peer::Peer;
+use crate::seats::{NoSeat, Seat, Seats};
 
 const TOTAL_BYTES: usize = 64 << 20;
+const CLIENT_BYTES: usize = 16 << 20;
 /// A body this small is bounded by the cap on connections, so large ones can never crowd it out.
 const FREE_BYTES: usize = 8 << 10;
 
@@ -21,13 +22,19 @@ pub enum BodyError {
     Cut,
 }
 
-#[derive(Clone)]
-pub struct Bodies(Arc<Semaphore>);
+impl From<NoSeat> for BodyError {
+    fn from(_: NoSeat) -> Self {
+        Self::Busy
+    }
+}
+
+/// A seat for each byte.
+pub struct Bodies(Seats);
 
 /// Bytes that give their share back when the last reference to them goes.
 struct Held {
     bytes: Bytes,
-    _share: OwnedSemaphorePermit,
+    _share: Seat,
 }
 
 impl AsRef<[u8]> for Held {
@@ -38,18 +45,18 @@ impl AsRef<[u8]> for Held {
 
 impl Default for Bodies {
     fn default() -> Self {
-        Self(Arc::new(Semaphore::new(TOTAL_BYTES)))
+        Self(Seats::new(TOTAL_BYTES, CLIENT_BYTES))
     }
 }
 
 impl Bodies {
     /// The whole of `body`. It is counted as it arrives, so a promised length takes nothing. `net` keeps the time.
-    pub async fn read(&self, mut body: Body, limit: usize) -> Result<Bytes, BodyError> {
+    pub async fn read(&self, peer: Peer, mut body: Body, limit: usize) -> Result<Bytes, BodyError> {
         if body.size_hint().lower() > limit as u64 {
             return Err(BodyError::TooLarge { limit });
         }
         let mut bytes = Vec::new();
-        let mut share: Option<OwnedSemaphorePermit> = None;
+        let mut share: Option<Seat> = None;
         while let Some(frame) = body.frame().await {
             let Ok(chunk) = frame.map_err(|_| BodyError::Cut)?.into_data() else { continue };
             let length = bytes.len() + chunk.len();
@@ -57,8 +64,8 @@ impl Bodies {
                 return Err(BodyError::TooLarge { limit });
             }
             match &mut share {
-                Some(share) => share.merge(self.share(chunk.len())?),
-                None if length > FREE_BYTES => share = Some(self.share(length)?),
+                Some(share) => share.widen_to(length)?,
+                None if length > FREE_BYTES => share = Some(self.0.take_many(peer, length)?),
                 None if bytes.is_empty() && body.is_end_stream() => return Ok(chunk),
                 None => {}
             }
@@ -71,16 +78,11 @@ impl Bodies {
     }
 
     /// Counts an answer until its client has taken it.
-    pub fn hold(&self, bytes: Bytes) -> Result<Bytes, BodyError> {
+    pub fn hold(&self, peer: Peer, bytes: Bytes) -> Result<Bytes, BodyError> {
         if bytes.len() <= FREE_BYTES {
             return Ok(bytes);
         }
-        Ok(Bytes::from_owner(Held { _share: self.share(bytes.len())?, bytes }))
-    }
-
-    fn share(&self, bytes: usize) -> Result<OwnedSemaphorePermit, BodyError> {
-        let bytes = u32::try_from(bytes).map_err(|_| BodyError::Busy)?;
-        self.0.clone().try_acquire_many_owned(bytes).map_err(|_| BodyError::Busy)
+        Ok(Bytes::from_owner(Held { _share: self.0.take_many(peer, bytes.len())?, bytes }))
     }
 }
 
@@ -89,15 +91,18 @@ mod tests {
     use super::*;
 
     #[tokio::test]
-    async fn large_bodies_share_a_total_and_small_ones_always_pass() {
-        let bodies = Bodies(Arc::new(Semaphore::new(3 * FREE_BYTES)));
-        let read = |length| bodies.read(vec![0; length].into(), 3 * FREE_BYTES);
-        let held = read(2 * FREE_BYTES).await.unwrap();
-        assert_eq!(read(2 * FREE_BYTES).await, Err(BodyError::Busy));
-        assert_eq!(bodies.hold(held.clone()), Err(BodyError::Busy));
-        assert!(read(FREE_BYTES).await.is_ok());
-        drop(held);
-        assert!(read(3 * FREE_BYTES).await.is_ok());
-        assert_eq!(read(3 * FREE_BYTES + 1).await, Err(BodyError::TooLarge { limit: 3 * FREE_BYTES }));
+    async fn large_bodies_share_a_total_of_which_no_client_takes_all_and_small_ones_always_pass() {
+        let bodies = Bodies(Seats::new(5 * FREE_BYTES, 3 * FREE_BYTES));
+        let [ann, bob, eve] = [1, 2, 3].map(|byte| Peer([byte; 16]));
+        let read = |peer, length| bodies.read(peer, vec![0; length].into(), 3 * FREE_BYTES);
+        let anns = read(ann, 2 * FREE_BYTES).await.unwrap();
+        assert_eq!(read(ann, 2 * FREE_BYTES).await, Err(BodyError::Busy));
+        assert_eq!(bodies.hold(ann, anns.clone()), Err(BodyError::Busy));
+        let _bobs = read(bob, 2 * FREE_BYTES).await.unwrap();
+        assert_eq!(read(eve, 2 * FREE_BYTES).await, Err(BodyError::Busy));
+        assert!(read(eve, FREE_BYTES).await.is_ok());
+        drop(anns);
+        assert!(read(ann, 3 * FREE_BYTES).await.is_ok());
+        assert_eq!(read(ann, 3 * FREE_BYTES + 1).await, Err(BodyError::TooLarge { limit: 3 * FREE_BYTES }));
     }
 }

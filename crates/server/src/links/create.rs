@@ -20,7 +20,7 @@ impl Links {
             passphrase: None,
             receipt: optional(&request, header::RECEIPT_HASH)?,
         };
-        let body = self.bodies.read(request.into_body(), MAX_JSON_BYTES).await?;
+        let body = self.bodies.read(peer, request.into_body(), MAX_JSON_BYTES).await?;
         let (ciphertext, ttl) = request::plain(&body)?;
         self.create(Kind::Plain, hashes, ttl, ciphertext.len() as u64, Blob::Whole(ciphertext.into())).await
     }
@@ -35,7 +35,7 @@ impl Links {
         };
         let ttl = request::ttl_header(&request)?;
         if size <= SMALL_BYTES {
-            let body = self.bodies.read(request.into_body(), size as usize).await?;
+            let body = self.bodies.read(peer, request.into_body(), size as usize).await?;
             return self.create(Kind::Rich, hashes, ttl, size, Blob::Whole(body)).await;
         }
         let _seat = self.uploads.take(peer)?;
@@ -52,7 +52,7 @@ impl Links {
             receipt: Some(required(&request, header::RECEIPT_HASH)?),
         };
         let ttl = request::ttl_header(&request)?;
-        let body = self.bodies.read(request.into_body(), size as usize).await?;
+        let body = self.bodies.read(peer, request.into_body(), size as usize).await?;
         self.create(Kind::Ask, hashes, ttl, size, Blob::Whole(body)).await
     }
 

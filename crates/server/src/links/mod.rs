@@ -46,7 +46,6 @@ impl Links {
         public_url: Option<String>,
         store: Arc<dyn LinkStore>,
         limiter: Arc<dyn Limiter>,
-        bodies: Bodies,
         clock: Clock,
     ) -> Self {
         let caps = Caps {
@@ -58,7 +57,7 @@ impl Links {
         Self {
             store,
             limiter,
-            bodies,
+            bodies: Bodies::default(),
             clock,
             caps,
             create_token_hash: config.create_token.as_ref().map(|token| digest(token.as_bytes())),

@@ -34,7 +34,7 @@ impl Links {
         let proof = required(&request, header::PROOF)?;
         let size = request::length(&request, MAX_ANSWER_BYTES + ENVELOPE_ROOM)?;
         self.charge(peer, size).await?;
-        let answer = self.bodies.read(request.into_body(), size as usize).await?;
+        let answer = self.bodies.read(peer, request.into_body(), size as usize).await?;
         let op = Op::Answer { proof, size, digest: digest(&answer) };
         self.store.apply(id.ok_or(op.missing())?, op, answer).await?;
         Ok(empty(StatusCode::NO_CONTENT))
@@ -59,7 +59,7 @@ impl Links {
                 // Base64url needs no escaping.
                 respond(StatusCode::OK, JSON, [br#"{"ciphertext":""#, &text[..], br#""}"#].concat())
             }
-            (_, Some(Blob::Whole(bytes))) => respond(StatusCode::OK, BINARY, self.bodies.hold(bytes)?),
+            (_, Some(Blob::Whole(bytes))) => respond(StatusCode::OK, BINARY, self.bodies.hold(peer, bytes)?),
             (_, Some(Blob::Stream(chunks))) => {
                 let seat = self.downloads.take(peer)?;
                 let chunks = chunks.inspect(move |_| _ = &seat);

@@ -93,7 +93,7 @@ impl Relay {
                 let query = Query::parse(request.uri().query().unwrap_or_default())?;
                 drop(request);
                 let page = serde_json::to_vec(&self.read(peer, key, query).await?).expect("a page is plain data");
-                Ok(respond(StatusCode::OK, JSON, self.bodies.hold(page.into())?))
+                Ok(respond(StatusCode::OK, JSON, self.bodies.hold(peer, page.into())?))
             }
             Method::OPTIONS if request.headers().contains_key(header::ACCESS_CONTROL_REQUEST_METHOD) => Ok(preflight()),
             _ => Err(RelayError::BadMethod),
@@ -102,7 +102,7 @@ impl Relay {
 
     async fn post(&self, peer: Peer, key: Token, request: Request) -> Result<Response, RelayError> {
         // Held to the end, so that a message on its way to the store still counts as in flight.
-        let body = self.bodies.read(request.into_body(), MAX_POST_BYTES).await?;
+        let body = self.bodies.read(peer, request.into_body(), MAX_POST_BYTES).await?;
         let message = request::message(&body)?;
         self.limiter.charge(peer, message.len().div_ceil(POST_UNIT_BYTES).max(1) as u64).await?;
         let seq = self.store.post(key, message).await?;
