@@ -18,7 +18,8 @@ use super::pace::{Pace, PacedBody, PacedIo, Phase};
 use crate::http::{Front, is_repeatable};
 
 const MAX_HEADER_BYTES: usize = 16 << 10;
-const MAX_BUFFER_BYTES: usize = 256 << 10;
+/// A connection keeps the buffer that it has grown, and no total counts that.
+const MAX_BUFFER_BYTES: usize = 32 << 10;
 
 static HTTP: LazyLock<http1::Builder> = LazyLock::new(|| {
     let mut http = http1::Builder::new();

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
+use std::iter;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
@@ -16,6 +17,8 @@ use super::ids::Nonce;
 use crate::links::store::StoreError;
 use crate::lock;
 
+/// Handing each of a connection's small reads to the writing thread would cost more than writing it.
+const CHUNKS_A_BATCH: usize = 8;
 const READ_BYTES: u64 = 256 << 10;
 /// Opening and expiring a link are writes too, so new links never take the last of a disk.
 const SPARE_BYTES: u64 = 16 << 20;
@@ -64,14 +67,14 @@ impl Files {
     }
 
     /// Writes and syncs a body of `size` bytes, while the next of it arrives.
-    pub async fn write(&self, nonce: &Nonce, size: u64, mut chunks: Chunks) -> Result<NewFile, StoreError> {
+    pub async fn write(&self, nonce: &Nonce, size: u64, chunks: Chunks) -> Result<NewFile, StoreError> {
         let (path, dir, syncing) = (self.path(nonce), self.dir.clone(), self.syncing.clone());
-        let (sender, mut arrived) = mpsc::channel::<Bytes>(1);
+        let (sender, mut arrived) = mpsc::channel::<Vec<Bytes>>(1);
         let writing = spawn_blocking(move || {
             let mut file = private_file().create_new(true).open(&path)?;
             let new = NewFile(Some(path));
             let mut written = 0;
-            while let Some(chunk) = arrived.blocking_recv() {
+            for chunk in iter::from_fn(|| arrived.blocking_recv()).flatten() {
                 file.write_all(&chunk)?;
                 written += chunk.len() as u64;
             }
@@ -83,8 +86,9 @@ impl Files {
             sync_dir(&dir)?;
             Ok(new)
         });
-        while let Some(chunk) = chunks.try_next().await? {
-            if sender.send(chunk).await.is_err() {
+        let mut batches = chunks.try_chunks(CHUNKS_A_BATCH).map_err(|error| error.1);
+        while let Some(batch) = batches.try_next().await? {
+            if sender.send(batch).await.is_err() {
                 break;
             }
         }
