@@ -48,6 +48,23 @@ fn a_renewed_certificate_is_served_once_both_its_files_are_there() {
 }
 
 #[test]
+fn the_whole_chain_is_served_however_its_files_were_saved_and_joined() {
+    for (mark, line_end) in [("", ""), ("\u{feff}", "\r\n")] {
+        let machine = Machine::new();
+        certify(&machine, "leaf");
+        certify(&machine, "issuer");
+        let saved = |name| format!("{mark}{}{line_end}", fs::read_to_string(machine.dir().join(name)).unwrap().trim());
+        fs::write(machine.dir().join("live.crt"), saved("leaf.crt") + &saved("issuer.crt")).unwrap();
+        fs::write(machine.dir().join("live.key"), saved("leaf.key")).unwrap();
+        let server = Server::start_on(machine, "127.0.0.1:0", &FLAGS);
+        let address = server.url.trim_start_matches("https://");
+        let shown =
+            finish(server.machine.program("openssl").args(["s_client", "-showcerts", "-connect", address]), b"");
+        assert_eq!(shown.stdout().matches("BEGIN CERTIFICATE").count(), 2);
+    }
+}
+
+#[test]
 fn files_that_cannot_serve_stop_the_start_with_the_reason() {
     let machine = Machine::new();
     certify(&machine, "a");

@@ -1,12 +1,13 @@
 //! https from certificate files, which are read again when they have been renewed.
 
+use std::fs;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use rustls::ServerConfig;
 use rustls::crypto::aws_lc_rs::default_provider;
-use rustls::pki_types::pem::{self, PemObject};
+use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::server::{ClientHello, ResolvesServerCert};
 use rustls::sign::CertifiedKey;
@@ -75,21 +76,18 @@ impl ResolvesServerCert for Renewing {
 }
 
 fn load(TlsFiles { cert, key }: &TlsFiles) -> Result<Arc<CertifiedKey>, TlsError> {
-    let chain = CertificateDer::pem_file_iter(cert)
-        .and_then(Iterator::collect::<Result<Vec<_>, _>>)
-        .and_then(|chain| if chain.is_empty() { Err(pem::Error::NoItemsFound) } else { Ok(chain) })
-        .map_err(|error| unreadable(cert, "certificate", error))?;
-    let key = PrivateKeyDer::from_pem_file(key).map_err(|error| unreadable(key, "unencrypted private key", error))?;
+    // The parser's own errors quote the file.
+    let not_pem = |path: &Path, expected| TlsError::NotPem(path.display().to_string(), expected);
+    let chain = CertificateDer::pem_slice_iter(&read_pem(cert)?).collect::<Result<Vec<_>, _>>();
+    let chain = chain.ok().filter(|chain| !chain.is_empty()).ok_or_else(|| not_pem(cert, "certificate"))?;
+    let key = PrivateKeyDer::from_pem_slice(&read_pem(key)?).map_err(|_| not_pem(key, "unencrypted private key"))?;
     Ok(Arc::new(CertifiedKey::from_der(chain, key, &default_provider())?))
 }
 
-/// The parser's own errors quote the file.
-fn unreadable(path: &Path, expected: &'static str, error: pem::Error) -> TlsError {
-    let path = path.display().to_string();
-    match error {
-        pem::Error::Io(cause) => TlsError::Unreadable(path, cause.to_string()),
-        _ => TlsError::NotPem(path, expected),
-    }
+/// The parser skips a section that does not begin its line, as after a byte order mark or a join by `cat`.
+fn read_pem(path: &Path) -> Result<Vec<u8>, TlsError> {
+    let bytes = fs::read(path).map_err(|cause| TlsError::Unreadable(path.display().to_string(), cause.to_string()))?;
+    Ok(String::from_utf8_lossy(&bytes).replace("-----BEGIN ", "\n-----BEGIN ").into())
 }
 
 impl From<rustls::Error> for TlsError {
