@@ -69,7 +69,9 @@ fn a_sub_path_works_whether_or_not_a_proxy_strips_it() {
         assert_eq!(caps.header("strict-transport-security"), "max-age=31536000");
     }
     let api = Api::of(&server);
-    assert_eq!(api.get("/tools/hush").ok(308).header("location"), "/tools/hush/");
+    let redirect = api.get("/tools/hush");
+    assert_eq!(redirect.ok(308).header("location"), "/tools/hush/");
+    assert_eq!(redirect.header("strict-transport-security"), "max-age=31536000");
     api.get("/tools/hushed/api/caps").ok(404);
 }
 

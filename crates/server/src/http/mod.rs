@@ -81,14 +81,15 @@ impl Front {
 
     pub async fn handle(&self, socket: IpAddr, mut request: Request) -> Response {
         let started = Instant::now();
-        if request.uri().path() == self.sub_path {
-            return self.redirect_into_sub_path();
-        }
+        let lacks_slash = request.uri().path() == self.sub_path;
         self.strip_sub_path(request.uri_mut());
         let method = known(request.method());
         let (route, pattern) = route::route(request.method(), request.uri().path());
         let peer = Peer::of(socket, request.headers(), self.trusted_proxy_hops);
-        let mut response = self.dispatch(route, peer, request).await.unwrap_or_else(|error| self.fail(error, pattern));
+        let mut response = match lacks_slash {
+            true => self.redirect_into_sub_path(),
+            false => self.dispatch(route, peer, request).await.unwrap_or_else(|error| self.fail(error, pattern)),
+        };
         let headers = response.headers_mut();
         for (name, value) in &self.headers {
             headers.entry(name).or_insert_with(|| value.clone());
