@@ -19,6 +19,21 @@ fn a_post_on_one_server_wakes_readers_on_the_others() {
     Fleet::start(&redis.url()).assert_a_post_wakes_readers_elsewhere();
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_server_whose_clock_is_wrong_loses_nothing() {
+    use crate::support::{Machine, Server};
+
+    let (redis, user, path) = (ScratchRedis::start(""), User::new(), new_box());
+    let start = |offset| Server::start_on(Machine::new().with_clock(offset), "127.0.0.1:0", &["--redis", &redis.url()]);
+    let [behind, right] = ["-30d", "+0"].map(start);
+    let links = [&behind, &right].map(|server| user.create(&server.url).unwrap());
+    post(&behind.url, &path, "kept").seq();
+    let ahead = start("+30d");
+    links.iter().for_each(|link| assert_eq!(user.reveal(&ahead.url, link), Ok(())));
+    assert_eq!(call(&ahead.url, "GET", &path, "").messages(), ["kept"]);
+}
+
 #[test]
 fn an_ask_is_made_answered_and_collected_on_three_servers() {
     let redis = ScratchRedis::start("");

@@ -1,4 +1,4 @@
-//! Stalled clients, too few descriptors, a disk that takes no more, and damage.
+//! Stalled clients, too few descriptors, a disk that takes no more, a clock that jumps, and damage.
 
 use std::fs;
 use std::io::{Read, Write};
@@ -84,6 +84,22 @@ fn a_disk_that_takes_no_more_gives_errors_and_loses_nothing() {
     api.reveal(&plain).reveals("a2VwdA");
     api.act(&format!("rich/{rich}/claim"), "").ok(200);
     assert_eq!(server.machine.dir().join("data/files").read_dir().unwrap().count(), 1);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_clock_that_jumps_expires_nothing() {
+    for offset in ["+1y", "-1y"] {
+        let server = Server::start_on(Machine::new().with_clock("+0"), "127.0.0.1:0", &[]);
+        let api = Api::of(&server);
+        let (during, after) = (api.create("a2VwdA").id(), api.create("a2VwdA").id());
+        server.machine.set_clock(offset);
+        server.process.stderr.wait_for("the clock jumped");
+        api.reveal(&during).reveals("a2VwdA");
+        let made_during = api.create("a2VwdA").id();
+        server.machine.set_clock("+0");
+        [after, made_during].iter().for_each(|id| api.reveal(id).reveals("a2VwdA"));
+    }
 }
 
 /// Stores these links, stops the server, and passes its database through `harm`.

@@ -34,6 +34,22 @@ impl Machine {
         self
     }
 
+    /// Puts this machine's wall clock off by `offset`, such as `+8d`. It can be set again while programs run.
+    pub fn with_clock(self, offset: &str) -> Self {
+        let library = finish(self.program("faketime").args(["-m", "-f", "+0", "printenv", "LD_PRELOAD"]), b"").ok();
+        let file = self.dir().join("clock").display().to_string();
+        self.set_clock(offset);
+        self.with_env("LD_PRELOAD", library.trim())
+            .with_env("FAKETIME_TIMESTAMP_FILE", &file)
+            .with_env("FAKETIME_NO_CACHE", "1")
+            .with_env("FAKETIME_DONT_FAKE_MONOTONIC", "1")
+    }
+
+    pub fn set_clock(&self, offset: &str) {
+        std::fs::write(self.dir().join("next-clock"), offset).unwrap();
+        std::fs::rename(self.dir().join("next-clock"), self.dir().join("clock")).unwrap();
+    }
+
     /// The user's home, which is also the working directory.
     pub fn dir(&self) -> &Path {
         self.dir.path()

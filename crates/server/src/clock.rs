@@ -3,6 +3,7 @@
 //! Expiry deletes, so a wall clock that is wrong for a moment must not be believed. This clock counts elapsed time
 //! from the wall clock's reading, follows its small corrections, and adopts a jump only once that has lasted.
 
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
@@ -17,6 +18,15 @@ pub struct Clock(Arc<dyn Fn() -> u64 + Send + Sync>);
 
 impl Clock {
     pub fn system() -> Self {
+        Self::steadying(wall_ms)
+    }
+
+    /// Goes by another machine's clock, so that this one's does not matter.
+    pub fn remote(remote: Arc<RemoteTime>) -> Self {
+        Self::steadying(move || remote.0.load(Relaxed) + elapsed_ms())
+    }
+
+    fn steadying(wall_ms: impl Fn() -> u64 + Send + Sync + 'static) -> Self {
         let steady = Mutex::new(Steady::new(wall_ms(), elapsed_ms()));
         Self(Arc::new(move || lock(&steady).read(wall_ms(), elapsed_ms())))
     }
@@ -44,6 +54,16 @@ impl Clock {
     }
 }
 
+/// What another machine's clock read when this one's elapsed time began.
+#[derive(Default)]
+pub struct RemoteTime(AtomicU64);
+
+impl RemoteTime {
+    pub fn set(&self, since_1970: Duration) {
+        self.0.store(millis(since_1970).saturating_sub(elapsed_ms()), Relaxed);
+    }
+}
+
 struct Steady {
     /// Both clocks, when the wall clock was last believed.
     wall: u64,
@@ -61,7 +81,7 @@ impl Steady {
         if wall.abs_diff(expected) > JUMP_MS {
             let jumped_at = *self.jumped_at.get_or_insert_with(|| {
                 let seconds = wall.abs_diff(expected) / 1000;
-                tracing::warn!(seconds, "the system clock jumped; the new time counts once it has held for 15 minutes");
+                tracing::warn!(seconds, "the clock jumped; the new time counts once it has held for 15 minutes");
                 elapsed
             });
             if elapsed.saturating_sub(jumped_at) < ADOPT_AFTER_MS {

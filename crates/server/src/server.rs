@@ -7,7 +7,7 @@ use std::sync::Arc;
 use tokio::net::TcpListener;
 
 use crate::clock::Clock;
-use crate::http::{Bodies, Front, Services};
+use crate::http::{Front, Services};
 use crate::limiter::{Limiter, MemoryLimiter};
 use crate::links::Links;
 use crate::links::store::LinkStore;
@@ -59,7 +59,7 @@ impl Server {
         if let Some(links) = &links {
             metrics.quota_bytes.set(links.quota.try_into().unwrap_or(i64::MAX));
         }
-        let services = services(&config, relay, links, &clock).await?;
+        let services = services(&config, relay, links, clock.clone()).await?;
         let cannot_listen = |cause| StartError::Listen(config.listen, cause);
         let listener = net::listen(config.listen).map_err(cannot_listen)?;
         let address = listener.local_addr().map_err(cannot_listen)?;
@@ -82,7 +82,7 @@ async fn services(
     config: &NetConfig,
     relay: RelayConfig,
     links: Option<LinkConfig>,
-    clock: &Clock,
+    mut clock: Clock,
 ) -> Result<Services, StartError> {
     let public_url = config.public_url.as_deref();
     let (store, redis): (Option<Arc<dyn LinkStore>>, _) = match &links {
@@ -95,6 +95,7 @@ async fn services(
         Some(LinkConfig { storage: Storage::Redis(config), quota, .. }) => {
             let redis = Redis::open(config).await?;
             tracing::info!("keeping links and boxes in Redis");
+            clock = redis.clock();
             (Some(Arc::new(RedisLinks::open(&redis, *quota, clock.clone()).await)), Some(redis))
         }
     };
@@ -112,8 +113,7 @@ async fn services(
     let mut services = Services { links: None, relay, pages: relay::no_pages() };
     if let Some((links, store)) = links.zip(store) {
         let limiter = limiter("creates", links.creates);
-        services.links =
-            Some(Links::new(&links, public_url.map(String::from), store, limiter, Bodies::default(), clock.clone()));
+        services.links = Some(Links::new(&links, public_url.map(String::from), store, limiter, clock.clone()));
         services.pages = crate::pages::router(public_url, config.tls.is_some());
         if links.approver_app {
             services.pages = services.pages.merge(crate::app::router());

@@ -30,6 +30,7 @@ use self::keys::Shard;
 pub use self::limiter::RedisLimiter;
 pub use self::links::RedisLinks;
 use self::session::Session;
+use crate::clock::Clock;
 use crate::links::store::StoreError;
 
 /// Commands under way outside a group, which bounds the answers that Redis and this server have to hold.
@@ -55,6 +56,11 @@ impl Redis {
     pub async fn open(config: &RedisConfig) -> Result<Self, OpenError> {
         let session = Session::open(config).await?;
         Ok(Self { groups: Groups::start(&session), session, turns: Arc::new(Semaphore::new(AT_ONCE)) })
+    }
+
+    /// The one clock of all servers.
+    pub fn clock(&self) -> Clock {
+        Clock::remote(self.session.time.clone())
     }
 
     /// Waits for no replica, unlike [`Groups::run`].

@@ -6,13 +6,14 @@ use std::time::Duration;
 use futures_util::future::try_join_all;
 use futures_util::stream::{FuturesUnordered, StreamExt};
 use hush_api::Token;
-use redis::{ConnectionInfo, IntoConnectionInfo, RedisResult};
+use redis::{ConnectionInfo, IntoConnectionInfo, RedisResult, cmd};
 
 use super::RedisConfig;
 use super::checks::{self, OpenError};
 use super::connection::Connection;
 use super::keys::{self, Shard};
 use super::script::PROBE;
+use crate::clock::RemoteTime;
 use crate::links::store::StoreError;
 use crate::lock;
 use crate::wake::Wakeups;
@@ -24,6 +25,8 @@ pub struct Session {
     unchecked: bool,
     /// By hash, for links and boxes alike.
     pub wakeups: Wakeups<Token>,
+    /// Redis's. By its own, a server that was ahead would sweep away everyone's links.
+    pub time: Arc<RemoteTime>,
     /// The connection for commands, or why there is none.
     current: Mutex<Result<Connection, String>>,
 }
@@ -41,10 +44,10 @@ impl Session {
             addresses: addresses.collect::<Result<_, _>>().map_err(|_| OpenError::BadUrl)?,
             unchecked: config.unchecked,
             wakeups: Wakeups::default(),
+            time: Arc::default(),
             current: Mutex::new(Err("not connected yet".into())),
         });
         let connections = session.connect().await?;
-        tracing::info!("links and boxes are kept in Redis");
         tokio::spawn(Self::watch_over(Arc::downgrade(&session), connections));
         Ok(session)
     }
@@ -86,7 +89,14 @@ impl Session {
             (first, Connection::single(address, &self.wakeups).await?)
         };
         checks::format(&commands).await?;
+        self.read_time(&commands).await?;
         Ok(Connections { commands, subscriber })
+    }
+
+    async fn read_time(&self, connection: &Connection) -> RedisResult<()> {
+        let (seconds, micros) = connection.run(&keys::channel(), cmd("TIME")).await?;
+        self.time.set(Duration::from_secs(seconds).saturating_add(Duration::from_micros(micros)));
+        Ok(())
     }
 
     async fn watch_over(session: Weak<Self>, connections: Connections) {
@@ -95,7 +105,7 @@ impl Session {
             tokio::time::sleep(HEARTBEAT).await;
             let Some(session) = session.upgrade() else { return };
             let outcome = match connections.take() {
-                Some(open) => open.check().await.map(|()| open).map_err(OpenError::from),
+                Some(open) => session.check(&open).await.map(|()| open).map_err(OpenError::from),
                 None => session.connect().await.inspect(|_| tracing::info!("connected to Redis again")),
             };
             connections = outcome.inspect_err(|error| session.lose(error.to_string())).ok();
@@ -107,14 +117,12 @@ impl Session {
             tracing::error!("{reason}");
         }
     }
-}
 
-impl Connections {
-    async fn check(&self) -> RedisResult<()> {
+    async fn check(&self, Connections { commands, subscriber }: &Connections) -> RedisResult<()> {
         let channel = keys::channel();
         let probe = |connection| Connection::run::<()>(connection, &channel, PROBE.on(&[]));
-        let probed = tokio::try_join!(probe(&self.commands), probe(&self.subscriber));
-        match self.commands {
+        let probed = tokio::try_join!(probe(commands), probe(subscriber), self.read_time(commands));
+        match commands {
             Connection::Single(_) => probed.map(drop),
             // A cluster's client mends itself node by node, once a command has shown it what broke.
             Connection::Cluster(_) => Ok(()),
