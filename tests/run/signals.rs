@@ -50,6 +50,30 @@ fn a_signal_to_hush_or_to_its_group_arrives_once() {
     }
 }
 
+/// A journal that is a full pipe holds hush between its approval and the command's start.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_signal_just_before_the_start_is_not_lost() {
+    use std::io::{Read, Write};
+    use std::os::unix::fs::OpenOptionsExt;
+
+    let machine = machine();
+    let journal = machine.hush_home().join("journal.jsonl");
+    std::fs::remove_file(&journal).unwrap();
+    support::finish(machine.program("mkfifo").arg(&journal), b"").ok();
+    let nonblocking = rustix::fs::OFlags::NONBLOCK.bits() as i32;
+    let mut pipe = std::fs::File::options().read(true).write(true).custom_flags(nonblocking).open(&journal).unwrap();
+    while pipe.write(b"\n").is_ok() {}
+
+    let hush = spawn(&machine, "sleep 600");
+    let open_files = || std::fs::read_dir(format!("/proc/{}/fd", hush.child.id())).unwrap().flatten();
+    let is_journal = |file: std::fs::DirEntry| file.path().read_link().is_ok_and(|path| path == journal);
+    eventually("the journal", || open_files().any(is_journal));
+    hush.signal(Signal::TERM);
+    _ = pipe.read(&mut [0; 1 << 16]);
+    assert!(!hush.finish().0.status.success());
+}
+
 #[test]
 fn death_by_signal_is_passed_on() {
     let machine = machine();

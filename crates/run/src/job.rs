@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 use zeroize::Zeroizing;
 
-use crate::{Error, Outcome, Secrets, Signals, os};
+use crate::{Caught, Error, Outcome, Secrets, os};
 
 /// Linux's limit for one `NAME=value` and its NUL. Other systems limit only the total.
 const LONGEST_ASSIGNMENT: usize = 128 * 1024;
@@ -61,9 +61,8 @@ pub fn locate(name: &OsStr, dir: &Path) -> Result<PathBuf, Error> {
 
 impl Job {
     /// Runs the command on this process's terminal and streams, and passes its signals on.
-    /// That takes over the signal handlers: it is the last thing that a process does.
-    pub fn run(self, signals: Signals) -> Result<Outcome, Error> {
-        os::run(self, signals)
+    pub fn run(self, caught: Caught) -> Result<Outcome, Error> {
+        os::run(self, caught)
     }
 
     /// Writes the files, and returns them with the variables as the command will see them.

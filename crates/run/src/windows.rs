@@ -27,6 +27,16 @@ impl Signals {
     }
 
     pub fn restore_nohup(self) {}
+
+    pub fn catch(self) -> io::Result<Caught> {
+        Ok(Caught)
+    }
+}
+
+pub struct Caught;
+
+impl Caught {
+    pub fn terminate() {}
 }
 
 /// Windows writes no dump unless an administrator has asked for them.
@@ -44,7 +54,7 @@ pub fn is_in_memory(_: &Path) -> bool {
     false
 }
 
-pub fn run(job: Job, _: Signals) -> Result<Outcome, Error> {
+pub fn run(job: Job, _: Caught) -> Result<Outcome, Error> {
     let redirected = [!io::stdout().is_terminal(), !io::stderr().is_terminal()];
     let (ending, masks) = supervise(job, Stdio::inherit(), [&mut io::stdout(), &mut io::stderr()], || false)?;
     let masked_in_redirected =

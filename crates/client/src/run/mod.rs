@@ -9,8 +9,8 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use hush_run::Stop;
 pub use hush_run::{Captured, Ending, Outcome, Signals};
+use hush_run::{Caught, Stop};
 use plan::{Mode, Plan};
 pub(crate) use risky::warning as loader_warning;
 
@@ -41,7 +41,12 @@ impl Client {
     /// Runs a command on this process's terminal and streams, once its sets' rules are met.
     pub fn run(&self, request: &Request, masked: bool, signals: Signals) -> std::result::Result<Outcome, Failure> {
         let mode = if masked { Mode::Masked } else { Mode::Unmasked };
-        Ok(Plan::new(self, request, mode)?.authorize(self)?.run(signals)?)
+        let job = Plan::new(self, request, mode)?.authorize(self)?;
+        let caught = signals.catch().map_err(hush_run::Error::from)?;
+        // A signal that came before this fires `cancel` from another thread, which may not have run yet.
+        let _hook = self.cancel.on_fire(Caught::terminate);
+        self.cancel.check()?;
+        Ok(job.run(caught)?)
     }
 
     /// Runs a command for an agent, and returns its masked output. A person is asked whatever the

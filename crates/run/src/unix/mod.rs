@@ -24,5 +24,5 @@ mod terminal;
 
 pub(crate) use capture::capture;
 pub use run::run;
-pub use signals::{Signals, exit_by_signal};
+pub use signals::{Caught, Signals, exit_by_signal};
 pub use sys::{forbid_core_dumps, is_fed_input, is_in_memory};

@@ -14,7 +14,7 @@ use super::keyboard::Keyboard;
 use super::outlet::{EndedAt, Outlet};
 use super::process::{Change, Process, Setup};
 use super::redirects::Redirects;
-use super::signals::{self, Caught, Signals};
+use super::signals::{self, Caught};
 use super::sys;
 use super::terminal::{self, Terminal};
 use crate::{Ending, Error, Job, Outcome, Secrets};
@@ -22,8 +22,7 @@ use crate::{Ending, Error, Job, Outcome, Secrets};
 /// How long a stalled reader can keep hush alive after a signal to hush has killed the command.
 const LAST_CALL: Duration = Duration::from_secs(2);
 
-pub fn run(job: Job, signals: Signals) -> Result<Outcome, Error> {
-    let caught = signals.catch()?;
+pub fn run(job: Job, caught: Caught) -> Result<Outcome, Error> {
     let pty = Terminal::find().map(Pty::new).transpose()?;
     let mut redirects = Redirects::default();
     let on_terminal = |stream| pty.as_ref().filter(|pty| pty.terminal.serves(stream)).map(|pty| pty.slave.try_clone());

@@ -48,7 +48,8 @@ impl Signals {
         }
     }
 
-    pub(super) fn catch(self) -> io::Result<Caught> {
+    /// Takes over the signal handlers, which is the last thing that a process does.
+    pub fn catch(self) -> io::Result<Caught> {
         let (inbox, mailbox) = UnixStream::pair()?;
         inbox.set_nonblocking(true)?;
         mailbox.set_nonblocking(true)?;
@@ -77,7 +78,12 @@ pub struct Caught {
 }
 
 impl Caught {
-    pub fn next(&self) -> Option<Signal> {
+    /// Queues a SIGTERM, for a signal that went to the handlers from before.
+    pub fn terminate() {
+        post(libc::SIGTERM);
+    }
+
+    pub(super) fn next(&self) -> Option<Signal> {
         let mut number = [0];
         (&self.inbox).read_exact(&mut number).ok()?;
         Signal::from_named_raw(number[0].into())
