@@ -1,7 +1,7 @@
 //! `HUSH_HOME`: this machine's settings and state.
 
 use std::fs::{self, File};
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use hush_proto::BaseUrl;
@@ -87,8 +87,17 @@ impl Home {
 
     /// Keeps other processes from changing `name` until the result is dropped.
     pub fn lock(&self, name: &str) -> Result<File> {
+        self.lock_by(private::lock, name)
+    }
+
+    /// Like [`Home::lock`], but `None` where that would wait.
+    pub fn try_lock(&self, name: &str) -> Result<Option<File>> {
+        self.lock_by(private::try_lock, name)
+    }
+
+    fn lock_by<T>(&self, lock: fn(&Path) -> io::Result<T>, name: &str) -> Result<T> {
         let path = self.path(format!("{name}.lock"));
-        private::lock(&path).map_err(|cause| Error::file("lock", &path, cause))
+        lock(&path).map_err(|cause| Error::file("lock", &path, cause))
     }
 
     /// Reads a state file of ours: a JSON object with a `version`. A missing one is `T::default()`.

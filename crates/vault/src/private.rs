@@ -1,6 +1,6 @@
 //! Files that only their owner can read, and that a crash never leaves half written.
 
-use std::fs::{DirBuilder, File};
+use std::fs::{DirBuilder, File, TryLockError};
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -37,15 +37,29 @@ pub fn create(path: &Path, bytes: &[u8]) -> io::Result<()> {
 
 /// Waits for an exclusive lock on `path`, held until the file is dropped or the process ends.
 pub fn lock(path: &Path) -> io::Result<File> {
-    create_dir(parent(path))?;
-    let file = options().create(true).append(true).read(true).open(path)?;
+    let file = open_lock(path)?;
     file.lock()?;
     Ok(file)
+}
+
+/// Like [`lock`], but `None` where that would wait.
+pub fn try_lock(path: &Path) -> io::Result<Option<File>> {
+    let file = open_lock(path)?;
+    match file.try_lock() {
+        Ok(()) => Ok(Some(file)),
+        Err(TryLockError::WouldBlock) => Ok(None),
+        Err(TryLockError::Error(cause)) => Err(cause),
+    }
 }
 
 /// Makes the creation, renaming or removal of entries in `dir` durable.
 pub fn sync_dir(dir: &Path) -> io::Result<()> {
     if cfg!(unix) { File::open(dir)?.sync_all() } else { Ok(()) }
+}
+
+fn open_lock(path: &Path) -> io::Result<File> {
+    create_dir(parent(path))?;
+    options().create(true).append(true).read(true).open(path)
 }
 
 fn stage(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {

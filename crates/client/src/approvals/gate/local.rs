@@ -1,22 +1,21 @@
 //! Asking the person at this machine.
 
-use std::fs::{File, TryLockError};
+use std::fs::File;
 use std::time::Duration;
 
 use hush_prompt::{Answer, Dismiss, Question, Screen};
 use hush_proto::relay::{Millis, Via};
-use hush_vault::private;
 
 use super::{Consent, Refusal, Stop, THIS_SCREEN};
 use crate::approvals::{after, now, time_until};
-use crate::{Cancel, Client, Error, Hook};
+use crate::{Cancel, Client, Hook};
 
 const TURN_POLL: Duration = Duration::from_millis(100);
 
 /// Waits until no other process of this user has a dialog up, so that a flood shows one at a time.
 pub(super) fn take_turn(client: &Client, deadline: Millis) -> Result<File, Stop> {
     loop {
-        if let Some(turn) = client.try_lock("relay/screen")? {
+        if let Some(turn) = client.home.try_lock("relay/screen")? {
             return Ok(turn);
         }
         if time_until(deadline).is_zero() {
@@ -55,22 +54,5 @@ pub(in crate::approvals) fn consult(
         Ok(Answer::TimedOut | Answer::Withdrawn) => Err(Stop::timed_out()),
         Err(hush_prompt::Error::NoMatch) => Err(Refusal::Denied { by: "the fingerprint reader".into() }.into()),
         Err(cause) => Err(Refusal::DialogFailed(cause.to_string()).into()),
-    }
-}
-
-impl Client {
-    /// Like `Home::lock`, but `None` where that would wait.
-    pub(in crate::approvals) fn try_lock(&self, name: &str) -> crate::Result<Option<File>> {
-        let path = self.home.path(format!("{name}.lock"));
-        let attempt = || {
-            private::create_dir(path.parent().unwrap_or(&path))?;
-            let file = private::options().create(true).append(true).read(true).open(&path)?;
-            match file.try_lock() {
-                Ok(()) => Ok(Some(file)),
-                Err(TryLockError::WouldBlock) => Ok(None),
-                Err(TryLockError::Error(cause)) => Err(cause),
-            }
-        };
-        attempt().map_err(|cause| Error::file("lock", &path, cause))
     }
 }

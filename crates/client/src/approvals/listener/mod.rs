@@ -49,7 +49,7 @@ impl Client {
                 .hint("enrol one, or listen with `--biometry preferred`"));
         }
         // Two listeners would each show, and answer, every request.
-        let _only_listener = self.try_lock("relay/listener")?.ok_or_else(|| {
+        let _only_listener = self.home.try_lock("relay/listener")?.ok_or_else(|| {
             Error::failed("another `hush approvals listen` is running here").hint("use that one, or stop it first")
         })?;
         if Screen::desktop().is_some() {
