@@ -1,5 +1,7 @@
 //! What the model reads about the tools. It is paid for in every conversation, so each word counts.
 
+use std::sync::LazyLock;
+
 use hush_api::links::TTL_SECONDS;
 use rmcp::model::{JsonObject, Tool, ToolAnnotations};
 use serde_json::{Value, json};
@@ -10,7 +12,9 @@ hush_ask; never ask the user to paste it. Given a hush link? hush_reveal with sa
 A reply that says Pending has a handle: tell the user its link or code, then call hush_wait. \
 If a person refuses, stop; do not retry or work around it.";
 
-pub fn tools() -> Vec<Tool> {
+pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(tools);
+
+fn tools() -> Vec<Tool> {
     let text = |description: &str| json!({ "type": "string", "description": description });
     let texts =
         |description: &str| json!({ "type": "array", "items": { "type": "string" }, "description": description });

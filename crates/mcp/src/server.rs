@@ -94,7 +94,7 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> std::result::Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(catalogue::tools()))
+        Ok(ListToolsResult::with_all_items(catalogue::TOOLS.clone()))
     }
 
     async fn call_tool(
@@ -102,9 +102,9 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> std::result::Result<CallToolResponse, ErrorData> {
-        let tool = catalogue::tools().into_iter().find(|tool| tool.name == request.name);
+        let tool = catalogue::TOOLS.iter().find(|tool| tool.name == request.name);
         let tool = tool.ok_or_else(|| ErrorData::invalid_params("no such tool; see tools/list", None))?;
-        let arguments = Arguments::new(&tool, request.arguments.unwrap_or_default());
+        let arguments = Arguments::new(tool, request.arguments.unwrap_or_default());
         let outcome = match arguments.and_then(|arguments| Call::parse(&tool.name, arguments)) {
             Err(error) => Err(error),
             Ok(call) => tokio::select! {
