@@ -88,7 +88,8 @@ async function start() {
   setInterval(() => inbox.waiting.size && inbox.expire().then(render), 500);
 
   await inbox.listen();
-  arrive(code);
+  // A code may have come while the app was starting.
+  arrive(takeFragment() || code);
 }
 
 start().catch((error) => {
