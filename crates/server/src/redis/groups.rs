@@ -60,6 +60,8 @@ impl Lane {
                 Ok(values) => answers.into_iter().zip(values).for_each(|(answer, value)| _ = answer.send(Ok(value))),
                 Err(error) => answers.into_iter().for_each(|answer| _ = answer.send(Err(error.clone()))),
             }
+            // An answer often leads straight to another command, which then makes the next group, not the one after.
+            tokio::task::yield_now().await;
         }
     }
 
