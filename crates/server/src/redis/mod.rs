@@ -3,6 +3,7 @@
 mod boxes;
 mod checks;
 mod connection;
+mod credit;
 mod groups;
 mod keys;
 mod limiter;

@@ -114,3 +114,27 @@ async fn a_limit_is_for_each_client_and_still_holds_without_redis() {
         scratch.kill();
     }
 }
+
+#[tokio::test]
+async fn servers_that_take_credit_let_a_client_have_exactly_its_limit() {
+    let (redis, scratch) = start().await;
+    let rate = Rate { units: 600, window: Duration::from_secs(600) };
+    let servers = [(); 3].map(|()| RedisLimiter::new(&redis, "test", rate, Clock::system()));
+    let charge = |peer, number: usize| servers[number % 3].charge(peer, 1);
+    let [in_turn, in_bursts] = [1, 2].map(|byte| Peer([byte; 16]));
+
+    let mut allowed = 0;
+    for number in 0..700 {
+        allowed += usize::from(charge(in_turn, number).await.is_ok());
+    }
+    assert_eq!(allowed, 600);
+    let stats = scratch.cli("INFO commandstats");
+    let writes = stats.split("cmdstat_incrby:calls=").nth(1).unwrap().split(',').next().unwrap();
+    assert!(writes.parse::<u64>().unwrap() < 200, "{writes} writes");
+
+    let mut allowed = 0;
+    for _ in 0..14 {
+        allowed += join_all((0..50).map(|number| charge(in_bursts, number))).await.iter().flatten().count();
+    }
+    assert_eq!(allowed, 600);
+}
