@@ -18,8 +18,9 @@ const STAGING: &str = ".staging";
 const COMMIT: &str = ".commit";
 const REMOVE: &str = "remove";
 
-/// Syncs that wait together share one flush of the disk.
-const SYNCS_AT_ONCE: usize = 32;
+/// Syncing or deleting a file waits for the disk, which serves many such waits at once. Creating files is left to one
+/// thread, since several only fight over the folder's lock.
+const WAITS_AT_ONCE: usize = 32;
 
 /// Keeps writers out until it is dropped.
 pub(crate) struct Reading {
@@ -87,7 +88,7 @@ impl Change<'_> {
             return Ok(());
         }
         let sync = |path: &PathBuf| File::options().write(true).open(path)?.sync_all();
-        parallel::map(&self.files, SYNCS_AT_ONCE, |path| sync(path).at("write", path))?;
+        parallel::map(&self.files, WAITS_AT_ONCE, |path| sync(path).at("write", path))?;
         self.dirs.iter().try_for_each(|dir| private::sync_dir(dir).at("write", dir))?;
         fs::rename(&self.staging, self.vault.join(COMMIT)).at("rename", &self.staging)?;
         private::sync_dir(self.vault).at("write", self.vault)?;
@@ -118,10 +119,19 @@ fn move_into(from: &Path, to: &Path) -> io::Result<()> {
             move_into(&source, &target)?;
         } else if !is_dir && target.extension().is_some_and(|extension| extension == REMOVE) {
             let doomed = target.with_extension("");
-            found(if doomed.is_dir() { fs::remove_dir_all(doomed) } else { fs::remove_file(doomed) })?;
+            found(if doomed.is_dir() { remove_folder(&doomed) } else { fs::remove_file(doomed) })?;
         } else {
             fs::rename(source, target)?;
         }
     }
     private::sync_dir(to)
+}
+
+fn remove_folder(dir: &Path) -> io::Result<()> {
+    if !dir.is_symlink() {
+        let entries: Vec<_> = fs::read_dir(dir)?.flatten().map(|entry| entry.path()).collect();
+        // Whatever this leaves is removed, or reported, below.
+        _ = parallel::map(&entries, WAITS_AT_ONCE, |path| Ok(fs::remove_file(path)));
+    }
+    fs::remove_dir_all(dir)
 }

@@ -16,7 +16,7 @@ use zeroize::Zeroizing;
 
 use crate::change::Change;
 use crate::protect::{KEY, Protection};
-use crate::stanza::Opener;
+use crate::stanza::{Opener, Sealer};
 use crate::{Error, Result, Vault, files, private};
 
 const HEADER: &str = "vault.json";
@@ -29,7 +29,7 @@ pub struct Key {
 
 /// The half of the key that encrypts.
 #[derive(PartialEq)]
-pub(crate) struct Recipient(x25519::Recipient);
+pub(crate) struct Recipient(Sealer);
 
 #[derive(Serialize, Deserialize)]
 struct Header {
@@ -52,7 +52,7 @@ impl Key {
     }
 
     pub(crate) fn recipient(&self) -> Recipient {
-        Recipient(self.identity.to_public())
+        Recipient::parse(&self.identity.to_public().to_string()).expect("age's own key")
     }
 
     pub(crate) fn decrypt(&self, file: &[u8]) -> Option<Zeroizing<Vec<u8>>> {
@@ -61,6 +61,10 @@ impl Key {
 }
 
 impl Recipient {
+    fn parse(text: &str) -> Option<Self> {
+        text.parse::<x25519::Recipient>().ok().and(Sealer::new(text)).map(Self)
+    }
+
     pub(crate) fn encrypt(&self, value: &[u8]) -> Result<Vec<u8>> {
         Ok(age::encrypt(&self.0, value)?)
     }
@@ -71,7 +75,7 @@ impl Vault {
     pub(crate) fn recipient(&self) -> Result<Option<Recipient>> {
         let path = self.dir.join(HEADER);
         let Some(Header { recipient }) = files::read_json(&path)? else { return Ok(None) };
-        recipient.parse().map(|key| Some(Recipient(key))).map_err(|_| Error::Damaged(path))
+        Recipient::parse(&recipient).map(Some).ok_or(Error::Damaged(path))
     }
 
     /// As [`Vault::recipient`], once it is sure that a key to decrypt exists.
@@ -104,11 +108,10 @@ impl Vault {
 
     /// Names `key` as the one that values are encrypted to from `change` on.
     pub(crate) fn write_header(&self, change: &mut Change, key: &Key) -> Result<Recipient> {
-        let recipient = key.recipient();
-        change.write(HEADER, &files::to_json(&Header { recipient: recipient.0.to_string() }))?;
+        change.write(HEADER, &files::to_json(&Header { recipient: key.identity.to_public().to_string() }))?;
         // The vault's folder may be new too. Its parents may be closed to us, and were then not just made.
         self.dir.ancestors().skip(1).take(2).for_each(|parent| _ = private::sync_dir(parent));
-        Ok(recipient)
+        Ok(key.recipient())
     }
 }
 

@@ -1,16 +1,20 @@
-//! Opens age's X25519 stanza (<https://c2sp.org/age#x25519-recipient-stanza>) on aws-lc.
+//! Seals and opens age's X25519 stanza (<https://c2sp.org/age#x25519-recipient-stanza>) on aws-lc.
 //!
-//! `hush run` opens one for each secret. The age crate's own identity takes several times as long:
-//! its X25519 is portable code, and it computes its public key again for every file.
+//! A set has one for each secret. The age crate's own keys take several times as long: its X25519 is
+//! portable code, and its identity computes the public key again for every file.
 //!
 //! ```text
 //! -> X25519 base64(share)
 //! ChaCha20-Poly1305(file key), under HKDF-SHA256(X25519(key, share), salt = share ‖ public key, LABEL)
 //! ```
 
+use std::collections::HashSet;
+use std::io;
+
 use age::DecryptError::{self, InvalidHeader};
+use age::EncryptError;
 use age_core::format::{FILE_KEY_BYTES, FileKey, Stanza};
-use age_core::primitives::{aead_decrypt, bech32_decode, hkdf_into};
+use age_core::primitives::{aead_decrypt, aead_encrypt, bech32_decode, hkdf_into};
 use aws_lc_rs::agreement::{self, PrivateKey, PublicKey, UnparsedPublicKey, X25519};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
@@ -22,6 +26,34 @@ const LABEL: &[u8] = b"age-encryption.org/v1/X25519";
 /// The file key and its Poly1305 tag.
 const BODY_BYTES: usize = FILE_KEY_BYTES + 16;
 
+/// A public key.
+#[derive(PartialEq)]
+pub(crate) struct Sealer(Vec<u8>);
+
+impl Sealer {
+    /// From the `age1…` of an X25519 recipient.
+    pub(crate) fn new(recipient: &str) -> Option<Self> {
+        key_bytes(recipient).map(|public| Self(public.to_vec()))
+    }
+
+    fn seal(&self, file_key: &FileKey) -> Option<Stanza> {
+        let mut secret = Zeroizing::new([0; 32]);
+        getrandom::fill(&mut *secret).ok()?;
+        let one_time = PrivateKey::from_private_key(&X25519, &*secret).ok()?;
+        let share = one_time.compute_public_key().ok()?;
+        let key = wrapping_key(&one_time, &self.0, [share.as_ref(), &self.0])?;
+        let body = aead_encrypt(&key, file_key.expose_secret());
+        Some(Stanza { tag: TAG.into(), args: vec![STANDARD_NO_PAD.encode(share)], body })
+    }
+}
+
+impl age::Recipient for Sealer {
+    fn wrap_file_key(&self, file_key: &FileKey) -> Result<(Vec<Stanza>, HashSet<String>), EncryptError> {
+        let stanza = self.seal(file_key).ok_or_else(|| io::Error::other("no key can be agreed with the vault's"))?;
+        Ok((vec![stanza], HashSet::new()))
+    }
+}
+
 pub(crate) struct Opener {
     private: PrivateKey,
     public: PublicKey,
@@ -30,9 +62,7 @@ pub(crate) struct Opener {
 impl Opener {
     /// From the `AGE-SECRET-KEY-1…` of an X25519 identity.
     pub(crate) fn new(identity: &str) -> Option<Self> {
-        let secret: Zeroizing<Vec<u8>> =
-            bech32_decode(identity, drop, |_| Ok(()), |_, bytes| Ok(Zeroizing::new(bytes.collect()))).ok()?;
-        let private = PrivateKey::from_private_key(&X25519, &secret).ok()?;
+        let private = PrivateKey::from_private_key(&X25519, &key_bytes(identity)?).ok()?;
         Some(Self { public: private.compute_public_key().ok()?, private })
     }
 
@@ -41,12 +71,7 @@ impl Opener {
         let ([share], BODY_BYTES) = (&stanza.args[..], stanza.body.len()) else { return Err(InvalidHeader) };
         // aws-lc would take a share in DER too, which age does not.
         let share = STANDARD_NO_PAD.decode(share).ok().filter(|share| share.len() == 32).ok_or(InvalidHeader)?;
-        let mut key = Zeroizing::new([0; 32]);
-        // This refuses a share of small order, whose shared secret is zero.
-        agreement::agree(&self.private, UnparsedPublicKey::new(&X25519, &share), InvalidHeader, |shared| {
-            hkdf_into(&[&share, self.public.as_ref()].concat(), LABEL, shared, &mut key);
-            Ok(())
-        })?;
+        let key = wrapping_key(&self.private, &share, [&share, self.public.as_ref()]).ok_or(InvalidHeader)?;
         let file_key = aead_decrypt(&key, FILE_KEY_BYTES, &stanza.body).ok();
         Ok(file_key.map(|file_key| FileKey::init_with_mut(|bytes| bytes.copy_from_slice(file_key.expose_secret()))))
     }
@@ -56,6 +81,20 @@ impl age::Identity for Opener {
     fn unwrap_stanza(&self, stanza: &Stanza) -> Option<Result<FileKey, DecryptError>> {
         if stanza.tag == TAG { self.open(stanza).transpose() } else { None }
     }
+}
+
+fn key_bytes(bech32: &str) -> Option<Zeroizing<Vec<u8>>> {
+    bech32_decode(bech32, drop, |_| Ok(()), |_, bytes| Ok(Zeroizing::new(bytes.collect()))).ok()
+}
+
+/// `None` if `theirs` is of small order, so that the shared secret is zero.
+fn wrapping_key(ours: &PrivateKey, theirs: &[u8], salt: [&[u8]; 2]) -> Option<Zeroizing<[u8; 32]>> {
+    let mut key = Zeroizing::new([0; 32]);
+    let agreed = agreement::agree(ours, UnparsedPublicKey::new(&X25519, theirs), (), |shared| {
+        hkdf_into(&salt.concat(), LABEL, shared, &mut key);
+        Ok(())
+    });
+    agreed.ok().map(|()| key)
 }
 
 #[cfg(test)]
@@ -69,6 +108,16 @@ mod tests {
 
     fn outcome(identity: &dyn Identity, stanza: &Stanza) -> Option<Option<[u8; FILE_KEY_BYTES]>> {
         identity.unwrap_stanza(stanza).map(|opened| opened.ok().map(|key| *key.expose_secret()))
+    }
+
+    #[test]
+    fn the_age_crate_opens_what_it_seals_and_no_share_comes_twice() {
+        let (theirs, file_key) = (x25519::Identity::generate(), FileKey::new(Box::new(FILE_KEY)));
+        let ours = Sealer::new(&theirs.to_public().to_string()).unwrap();
+        let [first, second] = [(); 2].map(|()| ours.seal(&file_key).unwrap());
+        assert_eq!([outcome(&theirs, &first), outcome(&theirs, &second)], [Some(Some(FILE_KEY)); 2]);
+        assert_ne!(first.args, second.args);
+        assert!(Sealer(vec![0; 32]).wrap_file_key(&file_key).is_err());
     }
 
     #[test]
