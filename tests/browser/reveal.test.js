@@ -53,6 +53,21 @@ test("leaving draws a warning until the secret was copied", async () => {
   }
 });
 
+test("a long text is copied whole while folded away, and unfolds where the clipboard refuses", async () => {
+  const long = "plum fern\n".repeat(10_000) + "sage";
+  const page = await hush.visit(await hush.send(long));
+  await on.reveal(page);
+  assert(await page.locator("#content pre").isHidden());
+  await on.press(page, "Copy");
+  await page.getByText("Copied").waitFor();
+  assert((await on.clipboard(page)) === long);
+
+  await page.evaluate(() => void (navigator.clipboard.writeText = () => Promise.reject(new Error("denied"))));
+  await on.press(page, "Copy");
+  await page.locator("#content pre").waitFor();
+  assert((await page.evaluate(() => getSelection().toString())) === long);
+});
+
 test("where the clipboard refuses, the text is selected and no success is claimed", async () => {
   const page = await hush.visit(await hush.send("plum"));
   await on.reveal(page);

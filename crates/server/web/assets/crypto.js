@@ -35,10 +35,11 @@ const gcm = async (use, key, iv, bytes, aad) => {
   return new Uint8Array(await crypto.subtle[use]({ name: "AES-GCM", iv, additionalData }, aes, bytes));
 };
 
-/** @type {(key: Bytes, bytes: Bytes, aad?: Bytes | string) => Promise<Bytes>} */
-export const encrypt = async (key, bytes, aad = "") => {
+/** A `prefix` is joined on here, which spares a file one more copy.
+ * @type {(key: Bytes, bytes: Bytes, aad?: Bytes | string, prefix?: Bytes) => Promise<Bytes>} */
+export const encrypt = async (key, bytes, aad = "", prefix = new Uint8Array()) => {
   const iv = random(12);
-  return concat([iv, await gcm("encrypt", key, iv, bytes, aad)]);
+  return concat([prefix, iv, await gcm("encrypt", key, iv, bytes, aad)]);
 };
 
 /** @type {(key: Bytes, bytes: Bytes, aad?: Bytes | string) => Promise<Bytes>} */

@@ -16,7 +16,7 @@ export const sealEnvelope = async (key, { data, ...fields }) => {
   const header = utf8(JSON.stringify(fields));
   const bytes = concat([new Uint8Array(4), header, data]);
   new DataView(bytes.buffer).setUint32(0, header.length);
-  return concat([Uint8Array.of(VERSION), await encrypt(key, bytes, AAD)]);
+  return encrypt(key, bytes, AAD, Uint8Array.of(VERSION));
 };
 
 /** @type {(key: Bytes, envelope: Bytes, kinds: string[]) => Promise<Content>} */

@@ -21,10 +21,11 @@ function asText(bytes) {
 
 /** @type {(name: string, bytes: Bytes, done: () => void) => HTMLElement} */
 const savable = (name, bytes, done) => {
-  // This type is always saved, never rendered.
-  const href = URL.createObjectURL(new Blob([bytes], { type: "application/octet-stream" }));
+  let href = "";
   const status = element("p", { className: "hint", role: "status" }, fileSize(bytes.length));
   const onclick = () => {
+    // This type is always saved, never rendered.
+    href ||= URL.createObjectURL(new Blob([bytes], { type: "application/octet-stream" }));
     element("a", { href, download: name }).click();
     status.textContent = "Check your downloads. You can save again while this page is open.";
     done();

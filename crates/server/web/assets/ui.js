@@ -76,10 +76,15 @@ export const onSubmit = (id, work) => {
 export const unsaved = new Set();
 addEventListener("beforeunload", (event) => unsaved.size && event.preventDefault());
 
+/** Laying out more characters than this would stall the page, so it waits until someone wants to read them. */
+const FOLD_ABOVE = 65_536;
+
 /** Text under a label, with a Copy button: a large one, if it has a `caption`.
  * @type {(label: string, text: string, options?: {caption?: string, done?: () => void}) => HTMLElement} */
 export const copyable = (label, text, { caption, done } = {}) => {
   const box = element("pre", { tabIndex: 0, translate: false, oncopy: done }, text);
+  const fold =
+    text.length > FOLD_ABOVE ? element("details", {}, element("summary", {}, "Show the long text"), box) : null;
   const status = element("span", { className: "status", role: "status" });
   const onclick = async () => {
     try {
@@ -87,6 +92,7 @@ export const copyable = (label, text, { caption, done } = {}) => {
       status.textContent = "Copied";
       done?.();
     } catch {
+      fold?.toggleAttribute("open", true);
       getSelection()?.selectAllChildren(box);
       status.textContent = "The browser refused. The text is selected: copy it yourself.";
     }
@@ -94,7 +100,7 @@ export const copyable = (label, text, { caption, done } = {}) => {
   const props = { className: caption ? "primary" : "quiet", ariaLabel: caption ?? `Copy ${label}`, onclick };
   const button = element("button", props, caption ?? "Copy");
   const row = element("div", { className: "row" }, element("h2", {}, label), status);
-  const field = element("div", { className: "field" }, row, box);
+  const field = element("div", { className: "field" }, row, fold ?? box);
   (caption ? field : row).append(button);
   return field;
 };
