@@ -6,37 +6,39 @@ import { randomBytes } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 
+import { named, phone } from "../tests/browser/app-support.js";
 import { launch, scratch, serve } from "../tests/browser/support.js";
 
 /** @typedef {import("playwright-core").Page} Page */
+/** @typedef {(page: Page) => Promise<Record<string, number>>} Walk Gives the milliseconds of each step. */
 
-const RUNS = 5;
-const file = join(scratch(), "large.bin");
-writeFileSync(file, randomBytes(16 << 20));
+const RUNS = 7;
+const SHORT = randomBytes(150).toString("base64");
+const LONG = Array.from({ length: 1 << 14 }, () => `${randomBytes(48).toString("base64").slice(1)}\n`).join("");
+const FILE = join(scratch(), "large.bin");
+writeFileSync(FILE, randomBytes(16 << 20));
 
-/**
- * @param {Page} page
- * @param {string} text
- */
-async function paste(page, text) {
+const [server, browser] = await Promise.all([serve(["--rate-limit-creates", "0", "--approver-app"]), launch()]);
+
+/** Lets the page come to rest, as it does while a person finds the button. @param {Page} page */
+const settle = (page) => page.evaluate(() => new Promise((done) => setTimeout(() => requestIdleCallback(done), 500)));
+
+/** @type {(label: string, text: string) => (page: Page) => Promise<void>} */
+const paste = (label, text) => async (page) => {
   await page.evaluate((copied) => navigator.clipboard.writeText(copied), text);
-  await page.getByLabel("Secret", { exact: true }).press("ControlOrMeta+V");
-}
-
-/** @type {Record<string, (page: Page) => Promise<void>>} */
-const INPUTS = {
-  "200 B of text": (page) => paste(page, "x".repeat(200)),
-  "1 MiB of text": (page) => paste(page, `${"x".repeat(63)}\n`.repeat(1 << 14)),
-  "a 16 MiB file": (page) => page.setInputFiles("#file", file),
+  await page.getByLabel(label, { exact: true }).press("ControlOrMeta+V");
 };
 
-/**
- * Milliseconds from pressing `button` to the frame after a new heading shows, by the page's own clock.
- * @param {Page} page
- * @param {string} button
- * @returns {Promise<number>}
- */
-function press(page, button) {
+/** @type {(page: Page, url: string) => Promise<number>} */
+const load = async (page, url) => {
+  await page.goto(url);
+  return page.evaluate(() => performance.getEntriesByType("navigation")[0].duration);
+};
+
+/** From pressing `button` to the frame after a new heading shows, by the page's own clock.
+ * @type {(page: Page, button: string | RegExp) => Promise<number>} */
+const press = async (page, button) => {
+  await settle(page);
   return page.getByRole("button", { name: button, exact: true }).evaluate(async (target) => {
     const frame = () => new Promise(requestAnimationFrame);
     const heading = () => [...document.querySelectorAll("h1")].find((h1) => h1.checkVisibility())?.textContent;
@@ -46,26 +48,83 @@ function press(page, button) {
     await frame();
     return performance.now() - start;
   });
-}
+};
+
+/** @param {Page} page */
+const link = (page) => page.locator("#link pre").first().innerText();
+
+/** @type {(enter: (page: Page) => Promise<void>) => Walk} */
+const send = (enter) => async (page) => {
+  const opened = await load(page, server.url);
+  await enter(page);
+  return {
+    load: opened,
+    create: await press(page, "Create link"),
+    "load the link": await load(page, await link(page)),
+    reveal: await press(page, "Reveal secret"),
+  };
+};
+
+/** @type {(text: string) => Walk} */
+const ask = (text) => async (page) => {
+  const steps = { load: await load(page, `${server.url}/ask`), create: await press(page, "Create link") };
+  const opened = await load(page, await link(page));
+  await paste("Your answer", text)(page);
+  const answer = await press(page, "Send answer");
+  await page.goto(`${server.url}/ask`);
+  return { ...steps, "load the link": opened, answer, reveal: await press(page, /^Reveal: /) };
+};
+
+/** @type {Walk} */
+const approve = async () => {
+  /** @type {(() => Promise<void>)[]} */
+  const cleanups = [];
+  const app = await phone({ after: cleanups.push.bind(cleanups) }, browser);
+  const [relay, url] = [server.url, `${named(server.url)}/app`];
+  const opened = await load(app.page, `${url}/`);
+  const requester = await app.pair({ relay, app: url, passkey: false });
+  await settle(app.page);
+  const start = performance.now();
+  const asking = requester.ask("deploy");
+  await app.page.waitForFunction(() => document.body.innerText.includes("deploy"));
+  const shown = performance.now() - start;
+  await settle(app.page);
+  const allow = await app.page
+    .locator("button:enabled", { hasText: /^Allow/ })
+    .first()
+    .elementHandle();
+  const tapped = performance.now();
+  await allow?.evaluate((button) => button.click());
+  if ((await asking.finished).code !== 0) throw new Error("the request was not allowed");
+  const allowed = performance.now() - tapped;
+  for (const cleanup of cleanups) await cleanup();
+  return { load: opened, "command to request shown": shown, "tap to command done": allowed };
+};
+
+/** @type {Record<string, Walk>} */
+const WALKS = {
+  "Send 200 B of text": send(paste("Secret", SHORT)),
+  "Send 1 MiB of text": send(paste("Secret", LONG)),
+  "Send a 16 MiB file": send((page) => page.setInputFiles("#file", FILE)),
+  "Ask for 200 B": ask(SHORT),
+  "Ask for 1 MiB": ask(LONG),
+  "Approve on the phone": approve,
+  "Read /mcp": async (page) => ({ load: await load(page, `${server.url}/mcp`) }),
+};
 
 /** @param {number[]} samples */
 const median = (samples) => samples.toSorted((a, b) => a - b)[samples.length >> 1].toFixed(0);
 
-const [server, browser] = await Promise.all([serve(["--rate-limit-creates", "0"]), launch()]);
-console.log("| Input | Create, ms | Load the link, ms | Reveal, ms |\n|---|--:|--:|--:|");
-for (const [name, enter] of Object.entries(INPUTS)) {
-  /** @type {number[][]} */
-  const [create, load, reveal] = [[], [], []];
-  for (let run = 0; run < RUNS; run++) {
+console.log("| Walk | Each step, in ms |\n|---|---|");
+for (const [name, walk] of Object.entries(WALKS)) {
+  /** @type {Record<string, number>[]} */
+  const runs = [];
+  while (runs.length < RUNS) {
     const page = await browser.newPage({ permissions: ["clipboard-write"] });
-    await page.goto(server.url);
-    await enter(page);
-    create.push(await press(page, "Create link"));
-    await page.goto(await page.locator("#link pre").first().innerText());
-    load.push(await page.evaluate(() => performance.getEntriesByType("navigation")[0].duration));
-    reveal.push(await press(page, "Reveal secret"));
+    runs.push(await walk(page));
     await page.close();
   }
-  console.log(`| ${name} | ${[create, load, reveal].map(median).join(" | ")} |`);
+  const steps = Object.keys(runs[0]).map((step) => `${step} ${median(runs.map((run) => run[step]))}`);
+  console.log(`| ${name} | ${steps.join(", ")} |`);
 }
 await Promise.all([browser.close(), server.stop()]);

@@ -9,8 +9,13 @@ use crate::Result;
 
 /// The bytes of a request whose body is JSON, or empty.
 pub fn request(method: &str, path: &str, body: &str) -> Vec<u8> {
+    request_with("", method, path, body)
+}
+
+/// Each of `headers` ends in CRLF.
+pub fn request_with(headers: &str, method: &str, path: &str, body: &str) -> Vec<u8> {
     let head = "Host: localhost\r\nContent-Type: application/json\r\nContent-Length";
-    format!("{method} {path} HTTP/1.1\r\n{head}: {}\r\n\r\n{body}", body.len()).into()
+    format!("{method} {path} HTTP/1.1\r\n{headers}{head}: {}\r\n\r\n{body}", body.len()).into()
 }
 
 pub struct Connection {

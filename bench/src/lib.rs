@@ -4,6 +4,7 @@
 mod command;
 mod http;
 mod load;
+mod machine;
 pub mod pairs;
 mod process;
 mod report;
@@ -12,6 +13,7 @@ mod stats;
 pub use command::{hush, time, time_median};
 pub use http::{Connection, request};
 pub use load::{Run, block_on, load};
+pub use machine::Machine;
 pub use process::{Server, free_address};
 pub use report::{Goal, Mode, Report, main};
 pub use stats::{median, percentile};

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-use crate::{Result, Run};
+use crate::{Result, Run, median};
 
 /// How much to measure.
 #[derive(Debug, Clone, Copy)]
@@ -46,6 +46,12 @@ impl Report {
     /// A figure whose goal is in its own unit, which `name` should state.
     pub fn value(&mut self, name: &str, hush: f64, goal: Goal) {
         self.judge([name, &round(hush), "", ""], hush, goal);
+    }
+
+    /// The median of what `timed` gives for each number below `runs`.
+    pub fn median(&mut self, name: &str, runs: usize, timed: impl FnMut(usize) -> Result<f64>) -> Result {
+        self.value(name, median((0..runs).map(timed).collect::<Result<Vec<_>>>()?), Goal::None);
+        Ok(())
     }
 
     /// A figure whose goal is for `hush / ceiling`.

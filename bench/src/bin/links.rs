@@ -12,7 +12,7 @@ fn measure(mode: Mode, report: &mut Report) -> Result {
     let server = Server::hush(&[["serve", "--data", "data"].as_slice(), &pairs::RAISED_LIMIT].concat())?;
     report.value("Idle RSS, MiB", server.rss_mib()?, Goal::AtMost(12.0));
 
-    let (served, nginx) = pairs::against_nginx(mode, &server)?;
+    let (served, nginx) = pairs::against_nginx(mode, &server, pairs::run)?;
     report.ratio("Durable pairs a second", served.per_second, nginx.per_second, Goal::AtLeast(0.4));
     report.value("p99 of a pair, ms", served.p99_ms, Goal::AtMost(10.0));
     report.ratio("Server CPU for a pair, µs", served.cpu_us, nginx.cpu_us, Goal::None);

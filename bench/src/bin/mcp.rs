@@ -1,11 +1,11 @@
-//! The MCP server: its start, and each tool that needs no person.
+//! The MCP server: its start, and each tool. A shell script stands in for the dialog of `hush_run`.
 
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Command, ExitCode, Stdio};
 use std::time::Instant;
 
-use hush_bench::{Goal, Mode, Report, Result, Server, hush, median, pairs};
+use hush_bench::{Goal, Machine, Mode, Report, Result, Server, median, pairs};
 use serde_json::{Value, json};
 
 fn main() -> ExitCode {
@@ -14,9 +14,9 @@ fn main() -> ExitCode {
 
 fn measure(mode: Mode, report: &mut Report) -> Result {
     let server = Server::hush(&[["serve", "--data", "data"].as_slice(), &pairs::RAISED_LIMIT].concat())?;
-    let home = tempfile::tempdir()?;
-    let mut command = hush(home.path())?;
-    command.arg("mcp").env("HUSH_BASE_URL", server.url());
+    let user = Machine::new(&server)?;
+    user.press("Allow once")?;
+    let mut command = user.command("mcp")?;
     let runs = mode.runs * 5;
 
     let mut started = Vec::new();
@@ -47,15 +47,32 @@ fn measure(mode: Mode, report: &mut Report) -> Result {
     report.value(&format!("`hush_list`, {} secrets, ms", 2 * runs), list, Goal::None);
     let ask = median_ms(runs, |run| session.call("hush_ask", json!({ "names": [format!("ASK_{run}")] })).map(drop))?;
     report.value("`hush_ask`, ms", ask, Goal::None);
+
+    for (secrets, bytes) in [(10, 200), (1000, 1 << 20)] {
+        report.median(&format!("`hush_wait` for an answer, {bytes} B, ms"), runs, |run| {
+            let asked = session.call("hush_ask", json!({ "names": [format!("asked{bytes}/NAME_{run}")] }))?;
+            let link = asked.split_whitespace().find(|word| word.contains("/a/")).ok_or("no link")?;
+            let handle = asked.split('"').nth(1).ok_or("no handle")?;
+            user.time(&format!("send --to {link}"), &vec![b'x'; bytes])?;
+            milliseconds(|| session.call("hush_wait", json!({ "handle": handle })).map(drop))
+        })?;
+        user.dotenv(secrets)?;
+        user.output(&format!("vault import .env --set set{secrets}"))?;
+        let command = ["head", "-c", &bytes.to_string(), "/dev/zero"];
+        let arguments = json!({ "command": command, "sets": [format!("set{secrets}")] });
+        let run = median_ms(runs, |_| session.call("hush_run", arguments.clone()).map(drop))?;
+        report.value(&format!("`hush_run`, {secrets} secrets, {bytes} B out, ms"), run, Goal::None);
+    }
     Ok(())
 }
 
 fn median_ms(runs: usize, mut work: impl FnMut(usize) -> Result) -> Result<f64> {
-    let timed = |run| {
-        let start = Instant::now();
-        work(run).map(|()| start.elapsed().as_secs_f64() * 1000.0)
-    };
-    Ok(median((0..runs).map(timed).collect::<Result<Vec<_>>>()?))
+    Ok(median((0..runs).map(|run| milliseconds(|| work(run))).collect::<Result<Vec<_>>>()?))
+}
+
+fn milliseconds(work: impl FnOnce() -> Result) -> Result<f64> {
+    let start = Instant::now();
+    work().map(|()| start.elapsed().as_secs_f64() * 1000.0)
 }
 
 struct Session {
@@ -66,7 +83,7 @@ struct Session {
 
 impl Session {
     fn start(command: &mut Command) -> Result<Self> {
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
         let replies = BufReader::new(child.stdout.take().ok_or("no stdout")?);
         let mut session = Self { child, replies, sent: 0 };
         let client = json!({ "name": "bench", "version": "0" });

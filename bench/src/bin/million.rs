@@ -36,7 +36,7 @@ fn measure(mode: Mode, report: &mut Report) -> Result {
 
     if !mode.quick {
         // They expire as fast as they could be made, which is the most that a sweep can meet.
-        let filling = Instant::now();
+        let (filling, before) = (Instant::now(), stored_bytes(&full)?);
         fill(&full, links, SHORTEST_LIFE)?;
         let took = filling.elapsed();
         std::thread::sleep(SHORTEST_LIFE.saturating_sub(took));
@@ -48,6 +48,12 @@ fn measure(mode: Mode, report: &mut Report) -> Result {
             Goal::AtLeast(0.5),
         );
         report.value("p99 of a pair meanwhile, ms", sweeping.p99_ms, Goal::None);
+        while stored_bytes(&full)? > before {
+            pairs::run(&full, Duration::from_millis(250))?;
+        }
+        // The log is emptied up to 3 s later, and the promise is 10 s.
+        let lag = filling.elapsed().saturating_sub(took + SHORTEST_LIFE);
+        report.value("From the last expiry to its deletion, under load, s", lag.as_secs_f64(), Goal::AtMost(7.0));
     }
     report.value("RSS, MiB", full.rss_mib()?, Goal::AtMost(64.0));
     Ok(())
@@ -64,4 +70,12 @@ fn fill(server: &Server, links: usize, life: Duration) -> Result {
         Ok(())
     };
     block_on((0..CONNECTIONS).map(&share).collect::<FuturesUnordered<_>>().try_collect())
+}
+
+fn stored_bytes(server: &Server) -> Result<u64> {
+    block_on(async {
+        let mut connection = Connection::open(server.address).await?;
+        let page = str::from_utf8(connection.call(&request("GET", "/metrics", ""), 200).await?)?;
+        Ok(page.lines().find_map(|line| line.strip_prefix("hush_stored_bytes ")).ok_or("no such metric")?.parse()?)
+    })
 }
