@@ -9,10 +9,12 @@ use rustix::process::Signal;
 use crate::http::{Api, NO_LIMIT, eventually, head, raw};
 use crate::support::{Machine, PATIENCE, Running, Server};
 
-/// A server that starts after this line of shell.
-fn start_after(shell: &str) -> Server {
+/// A server that starts after this line of shell, which `launcher` runs.
+fn start_after(launcher: &[&str], shell: &str) -> Server {
     let (machine, serve) = (Machine::new(), "exec hush serve --listen 127.0.0.1:0 --data data --rate-limit-creates 0");
-    let process = Running::start(machine.program("sh").arg("-c").arg(format!("{shell}; {serve}")).stdin(Stdio::null()));
+    let mut command = machine.program(launcher[0]);
+    command.args(&launcher[1..]).arg("-ec").arg(format!("{shell}; {serve}")).stdin(Stdio::null());
+    let process = Running::start(&mut command);
     Server { url: process.stdout.first_line(), process, machine }
 }
 
@@ -33,7 +35,7 @@ fn a_header_that_never_ends_is_cut_off_however_it_trickles() {
 
 #[test]
 fn stalled_clients_that_want_every_descriptor_shut_nobody_out() {
-    let server = start_after("ulimit -n 128");
+    let server = start_after(&["sh"], "ulimit -n 128");
     let kept = Api::of(&server).upload("rich", vec![1; 100_000]).id();
     for stall in STALLS {
         let _hoard: Vec<_> = (0..200).map(|_| raw(&server, stall)).collect();
@@ -58,13 +60,32 @@ fn oversize_headers_and_endless_bodies_are_refused() {
     Api::of(&server).round_trip();
 }
 
-/// A limit on the size of files fails writes as a full disk does, and needs no privilege.
+/// A row of just over half a page takes the most room for its size.
+#[cfg(target_os = "linux")]
+#[test]
+fn links_that_fill_a_disk_can_all_be_opened() {
+    for size in [2000, 60_000] {
+        let server = start_after(&["unshare", "-Urm", "sh"], "mkdir data; mount -t tmpfs -o size=4m tmpfs data");
+        let (api, ciphertext) = (Api::of(&server), "A".repeat(size));
+        let fill = || -> Vec<_> {
+            let answers = std::iter::repeat_with(|| api.create(&ciphertext));
+            answers.take_while(|answer| answer.status != 507).map(|answer| answer.id()).collect()
+        };
+        let ids =
+            std::thread::scope(|scope| [(); 8].map(|()| scope.spawn(fill)).map(|user| user.join().unwrap())).concat();
+        assert!(ids.len() > 4);
+        ids.iter().for_each(|id| api.reveal(id).reveals(&ciphertext));
+        eventually(PATIENCE, || api.create(&ciphertext).status == 201);
+    }
+}
+
+/// A limit on the size of files fails every write, as a disk does that something else has filled.
 #[cfg(target_os = "linux")]
 #[test]
 fn a_disk_that_takes_no_more_gives_errors_and_loses_nothing() {
     use rustix::process::{Pid, Resource, Rlimit, prlimit};
 
-    let server = start_after("trap '' XFSZ");
+    let server = start_after(&["sh"], "trap '' XFSZ");
     let api = Api::of(&server);
     let limit = |current| {
         let pid = Pid::from_child(&server.process.child);

@@ -19,6 +19,9 @@ const IDLE_SWEEP_PART: usize = 1024;
 const SWEEP_EVERY: Duration = Duration::from_secs(1);
 /// With the sweep, this bounds how long an ended link's ciphertext stays in the files.
 const PURGE_EVERY: Duration = Duration::from_secs(3);
+/// At worst: a row can take a page of twice its size, and that page is in the log as well as in the database. On a disk
+/// that links had filled, none could be opened or expire, since those are writes too.
+const DISK_BYTES_A_BYTE: u64 = 4;
 
 type Result<T> = std::result::Result<T, StoreError>;
 
@@ -117,7 +120,8 @@ impl Writer {
     }
 
     fn measure_disk(&self) -> Result<()> {
-        self.shared.quota.set_disk_room(self.shared.files.disk().room.saturating_add(self.db.free_bytes()?));
+        let room = self.shared.files.disk().room.saturating_add(self.db.free_bytes()?);
+        self.shared.quota.set_disk_room(room / DISK_BYTES_A_BYTE);
         Ok(())
     }
 }
