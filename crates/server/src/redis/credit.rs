@@ -7,11 +7,11 @@ use crate::lock;
 use crate::peer::Peer;
 
 const MAX_CLIENTS: usize = 50_000;
-/// How long a request that went for more credit, and may have been dropped, keeps others from doing so.
-const REFILL_SECONDS: u64 = 5;
 
-#[derive(Default)]
-pub struct Credits(Mutex<HashMap<Peer, Credit>>);
+pub struct Credits {
+    window_seconds: u64,
+    by_client: Mutex<HashMap<Peer, Credit>>,
+}
 
 struct Credit {
     units: u64,
@@ -28,8 +28,12 @@ pub enum Payment {
 }
 
 impl Credits {
+    pub fn new(window_seconds: u64) -> Self {
+        Self { window_seconds, by_client: Mutex::default() }
+    }
+
     pub fn pay(&self, peer: Peer, cost: u64, now: u64) -> Payment {
-        let mut credits = lock(&self.0);
+        let mut credits = lock(&self.by_client);
         match credits.get_mut(&peer).filter(|credit| now < credit.until) {
             Some(credit) if cost < credit.units => credit.units -= cost,
             Some(credit) if cost == credit.units => _ = credits.remove(&peer),
@@ -39,7 +43,8 @@ impl Credits {
                 if credits.len() >= MAX_CLIENTS {
                     credits.clear();
                 }
-                credits.insert(peer, Credit { units: 0, until: now + REFILL_SECONDS });
+                // A refill that fails may still have taken units from the client, so none follows it for a window.
+                credits.insert(peer, Credit { units: 0, until: now.saturating_add(self.window_seconds) });
                 return Payment::Due { refill: true };
             }
         }
@@ -48,8 +53,8 @@ impl Credits {
 
     pub fn refill(&self, peer: Peer, units: u64, until: u64) {
         match units {
-            0 => lock(&self.0).remove(&peer),
-            _ => lock(&self.0).insert(peer, Credit { units, until }),
+            0 => lock(&self.by_client).remove(&peer),
+            _ => lock(&self.by_client).insert(peer, Credit { units, until }),
         };
     }
 }
@@ -63,7 +68,7 @@ mod tests {
 
     #[test]
     fn credit_is_fetched_by_one_request_at_a_time_and_spent_once() {
-        let credits = Credits::default();
+        let credits = Credits::new(600);
         assert_eq!([1, 1].map(|cost| credits.pay(ANN, cost, 0)), [Due { refill: true }, Due { refill: false }]);
         credits.refill(ANN, 3, 600);
         let payments = [2, 2, 1, 1].map(|cost| credits.pay(ANN, cost, 0));
@@ -71,11 +76,10 @@ mod tests {
     }
 
     #[test]
-    fn credit_ends_with_its_window_and_a_dropped_refill_is_taken_over() {
-        let credits = Credits::default();
-        credits.refill(ANN, 3, 600);
-        for now in [600, 600 + REFILL_SECONDS] {
-            assert_eq!(credits.pay(ANN, 1, now), Due { refill: true });
-        }
+    fn credit_ends_with_its_window_and_a_failed_refill_is_not_repeated_within_one() {
+        let credits = Credits::new(600);
+        credits.refill(ANN, 3, 100);
+        let payments = [99, 100, 699, 700].map(|now| credits.pay(ANN, 1, now));
+        assert_eq!(payments, [Made, Due { refill: true }, Due { refill: false }, Due { refill: true }]);
     }
 }

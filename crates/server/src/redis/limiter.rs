@@ -31,7 +31,7 @@ pub struct RedisLimiter {
 impl RedisLimiter {
     pub fn new(redis: &Redis, name: &'static str, rate: Rate, clock: Clock) -> Self {
         let own = MemoryLimiter::new(rate, clock.clone());
-        Self { redis: redis.clone(), name, rate, clock, credits: Credits::default(), own }
+        Self { redis: redis.clone(), name, rate, clock, credits: Credits::new(rate.window.as_secs()), own }
     }
 
     /// The answer of `charge.lua`. In the rare group that is sent twice, the client is charged twice.
