@@ -78,7 +78,6 @@ async function start() {
 
   $("add").onclick = () => go({ view: "enter-code" });
   for (const id of ["cancel-code", "cancel-invite", "done"]) $(id).onclick = () => go({ view: "home" });
-  addEventListener("hashchange", () => arrive(takeFragment()));
   addEventListener("online", () => inbox.listen());
   document.addEventListener("visibilitychange", () => {
     if (document.hidden) return inbox.pause();
@@ -88,6 +87,7 @@ async function start() {
   setInterval(() => inbox.waiting.size && inbox.expire().then(render), 500);
 
   await inbox.listen();
+  addEventListener("hashchange", () => arrive(takeFragment()));
   // A code may have come while the app was starting.
   arrive(takeFragment() || code);
 }
