@@ -13,9 +13,10 @@ use crate::clock::Clock;
 use crate::links::store::StoreError;
 
 const MAX_GROUP: usize = 256;
-/// A sweep runs in parts of this many links, with requests in between. With none waiting, it takes larger ones.
+/// A sweep runs in parts of this many links, with requests in between. After a lull, it takes larger ones.
 const SWEEP_PART: usize = 128;
 const IDLE_SWEEP_PART: usize = 1024;
+const LULL: Duration = Duration::from_millis(50);
 const SWEEP_EVERY: Duration = Duration::from_secs(1);
 /// With the sweep, this bounds how long an ended link's ciphertext stays in the files.
 const PURGE_EVERY: Duration = Duration::from_secs(3);
@@ -52,17 +53,18 @@ impl Writer {
 
     /// Works until the queue has no sender.
     pub fn run(mut self, jobs: &Receiver<Job>) {
+        let mut answered_at = Instant::now();
         loop {
-            let part = match jobs.recv_timeout(self.next_sweep.saturating_duration_since(Instant::now())) {
+            match jobs.recv_timeout(self.next_sweep.saturating_duration_since(Instant::now())) {
                 Ok(first) => {
                     self.answer([first].into_iter().chain(jobs.try_iter()).take(MAX_GROUP));
-                    SWEEP_PART
+                    answered_at = Instant::now();
                 }
-                Err(RecvTimeoutError::Timeout) => IDLE_SWEEP_PART,
+                Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => break,
-            };
+            }
             if Instant::now() >= self.next_sweep {
-                self.tidy(part);
+                self.tidy(if answered_at.elapsed() < LULL { SWEEP_PART } else { IDLE_SWEEP_PART });
             }
         }
         self.next_purge = Instant::now();
