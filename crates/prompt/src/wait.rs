@@ -8,7 +8,7 @@ use std::time::{Duration, Instant, SystemTime};
 use crate::{Answer, Error, Result};
 
 /// Windows, terminals and readers share no event to wait on, so they are looked at this often.
-const TICK: Duration = Duration::from_millis(20);
+const TICK: Duration = Duration::from_millis(5);
 
 /// Takes a question off the screen, from any thread.
 #[derive(Clone, Debug, Default)]
