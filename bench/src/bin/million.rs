@@ -47,7 +47,7 @@ fn measure(mode: Mode, report: &mut Report) -> Result {
             ceiling.per_second,
             Goal::AtLeast(0.5),
         );
-        report.value("p99 of a pair meanwhile, ms", sweeping.p99_ms, Goal::None);
+        report.value("p99 of a pair meanwhile, ms", sweeping.p99_ms, Goal::AtMost(10.0));
         while stored_bytes(&full)? > before {
             pairs::run(&full, Duration::from_millis(250))?;
         }
