@@ -35,8 +35,8 @@ fn an_upload_that_is_cut_leaves_no_file_and_frees_its_room() {
     let server = Server::start(&["--quota", "2MiB"]);
     let (api, files) = (Api::of(&server), server.machine.dir().join("data/files"));
     let mut upload = begin_upload(&server, 1 << 20, "").unwrap();
-    upload.write_all(b"half").unwrap();
-    eventually(PATIENCE, || contents(&files) == "half");
+    upload.write_all(&b"half".repeat(1 << 17)).unwrap();
+    eventually(PATIENCE, || contents(&files).starts_with("half"));
     api.upload("rich", vec![1; 1 << 20]).refused(507, "storage_full");
     drop(upload);
     eventually(PATIENCE, || files.read_dir().unwrap().count() == 0);
