@@ -29,6 +29,12 @@ pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     sync_dir(parent(path))
 }
 
+/// Like [`replace`], without waiting for the disk. A power cut can undo it, or leave the file empty.
+pub fn replace_unsynced(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    stage_unsynced(path, bytes)?.persist(path)?;
+    Ok(())
+}
+
 /// Writes `path` durably, or fails with `AlreadyExists` and leaves it alone.
 pub fn create(path: &Path, bytes: &[u8]) -> io::Result<()> {
     stage(path, bytes)?.persist_noclobber(path)?;
@@ -63,10 +69,15 @@ fn open_lock(path: &Path) -> io::Result<File> {
 }
 
 fn stage(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
+    let file = stage_unsynced(path, bytes)?;
+    file.as_file().sync_all()?;
+    Ok(file)
+}
+
+fn stage_unsynced(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
     create_dir(parent(path))?;
     let mut file = NamedTempFile::new_in(parent(path))?;
     file.write_all(bytes)?;
-    file.as_file().sync_all()?;
     Ok(file)
 }
 

@@ -2,7 +2,7 @@
 //! link costs the same however many came before.
 
 use std::fs;
-use std::io::{self, ErrorKind, Write};
+use std::io::ErrorKind;
 use std::time::{Duration, SystemTime};
 
 use hush_api::Token;
@@ -10,7 +10,6 @@ use hush_api::links::{Receipt, State};
 use hush_proto::BaseUrl;
 use hush_vault::{SecretRef, private};
 use serde::{Deserialize, Serialize};
-use tempfile::NamedTempFile;
 
 use crate::{Error, Home, Result};
 
@@ -69,14 +68,8 @@ impl Record {
 
     /// For a record that no secret depends on: waiting for the disk would take longer than making the link.
     pub fn save_unsynced(&self, home: &Home) -> Result<()> {
-        let (dir, path) = (home.path(SENT), home.path(file(SENT, &self.handle())));
-        let write = |bytes: &[u8]| -> io::Result<()> {
-            private::create_dir(&dir)?;
-            let mut staged = NamedTempFile::new_in(&dir)?;
-            staged.write_all(bytes)?;
-            Ok(staged.persist(&path).map(drop)?)
-        };
-        write(&Home::encode(self)?).map_err(|cause| Error::file("write", &path, cause))
+        let path = home.path(file(SENT, &self.handle()));
+        private::replace_unsynced(&path, &Home::encode(self)?).map_err(|cause| Error::file("write", &path, cause))
     }
 
     pub fn handle(&self) -> String {
