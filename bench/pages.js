@@ -7,6 +7,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 
 import { named, phone } from "../tests/browser/app-support.js";
+import { paste } from "../tests/browser/site.js";
 import { launch, scratch, serve } from "../tests/browser/support.js";
 
 /** @typedef {import("playwright-core").Page} Page */
@@ -22,12 +23,6 @@ const [server, browser] = await Promise.all([serve(["--rate-limit-creates", "0",
 
 /** Lets the page come to rest, as it does while a person finds the button. @param {Page} page */
 const settle = (page) => page.evaluate(() => new Promise((done) => setTimeout(() => requestIdleCallback(done), 500)));
-
-/** @type {(label: string, text: string) => (page: Page) => Promise<void>} */
-const paste = (label, text) => async (page) => {
-  await page.evaluate((copied) => navigator.clipboard.writeText(copied), text);
-  await page.getByLabel(label, { exact: true }).press("ControlOrMeta+V");
-};
 
 /** @type {(page: Page, url: string) => Promise<number>} */
 const load = async (page, url) => {
@@ -69,7 +64,7 @@ const send = (enter) => async (page) => {
 const ask = (text) => async (page) => {
   const steps = { load: await load(page, `${server.url}/ask`), create: await press(page, "Create link") };
   const opened = await load(page, await link(page));
-  await paste("Your answer", text)(page);
+  await paste(page, "Your answer", text);
   const answer = await press(page, "Send answer");
   await page.goto(`${server.url}/ask`);
   return { ...steps, "load the link": opened, answer, reveal: await press(page, /^Reveal: /) };
@@ -103,8 +98,8 @@ const approve = async () => {
 
 /** @type {Record<string, Walk>} */
 const WALKS = {
-  "Send 200 B of text": send(paste("Secret", SHORT)),
-  "Send 1 MiB of text": send(paste("Secret", LONG)),
+  "Send 200 B of text": send((page) => paste(page, "Secret", SHORT)),
+  "Send 1 MiB of text": send((page) => paste(page, "Secret", LONG)),
   "Send a 16 MiB file": send((page) => page.setInputFiles("#file", FILE)),
   "Ask for 200 B": ask(SHORT),
   "Ask for 1 MiB": ask(LONG),

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
-use crate::{Result, median};
+use crate::{Result, median_of, ms_since};
 
 /// The binary under test, `$HUSH_BIN` or else the one beside this benchmark, in `home` and with no settings.
 pub fn hush(home: &Path) -> Result<Command> {
@@ -32,15 +32,15 @@ pub fn time(command: &mut Command, stdin: &[u8]) -> Result<f64> {
         std::io::copy(&mut output, &mut std::io::sink())?;
         child.wait_with_output()
     })?;
-    let elapsed = start.elapsed();
+    let elapsed = ms_since(start);
     if !finished.status.success() {
         return Err(format!("{:?} failed: {}", command.get_program(), String::from_utf8_lossy(&finished.stderr)).into());
     }
-    Ok(elapsed.as_secs_f64() * 1e3)
+    Ok(elapsed)
 }
 
 /// The median of [`time`] over `runs`, after one to warm up.
 pub fn time_median(runs: usize, command: &mut Command, stdin: &[u8]) -> Result<f64> {
     time(command, stdin)?;
-    Ok(median((0..runs).map(|_| time(command, stdin)).collect::<Result<Vec<_>>>()?))
+    median_of(runs, |_| time(command, stdin))
 }

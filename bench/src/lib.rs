@@ -16,6 +16,6 @@ pub use load::{Run, block_on, load};
 pub use machine::Machine;
 pub use process::{Server, free_address};
 pub use report::{Goal, Mode, Report, main};
-pub use stats::{median, percentile};
+pub use stats::{median, median_of, ms_since, percentile};
 
 pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;

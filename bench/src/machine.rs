@@ -9,7 +9,7 @@ use std::time::Instant;
 
 use tempfile::TempDir;
 
-use crate::{Result, Server, hush, time};
+use crate::{Result, Server, hush, ms_since, time};
 
 const STAND_IN_DIALOG: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/support/approver.sh");
 
@@ -83,6 +83,6 @@ impl Machine {
                 terminal.write_all(b"plum fern\r")?;
             }
         }
-        if child.wait()?.success() { Ok((start.elapsed().as_secs_f64() * 1e3, shown)) } else { Err(shown.into()) }
+        if child.wait()?.success() { Ok((ms_since(start), shown)) } else { Err(shown.into()) }
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-use crate::{Result, Run, median};
+use crate::{Result, Run, median_of};
 
 /// How much to measure.
 #[derive(Debug, Clone, Copy)]
@@ -48,9 +48,9 @@ impl Report {
         self.judge([name, &round(hush), "", ""], hush, goal);
     }
 
-    /// The median of what `timed` gives for each number below `runs`.
+    /// A figure with no goal: the [`median_of`] so many runs.
     pub fn median(&mut self, name: &str, runs: usize, timed: impl FnMut(usize) -> Result<f64>) -> Result {
-        self.value(name, median((0..runs).map(timed).collect::<Result<Vec<_>>>()?), Goal::None);
+        self.value(name, median_of(runs, timed)?, Goal::None);
         Ok(())
     }
 

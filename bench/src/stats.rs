@@ -1,4 +1,17 @@
-//! Medians and percentiles.
+//! Timings, their medians and their percentiles.
+
+use std::time::Instant;
+
+use crate::Result;
+
+pub fn ms_since(start: Instant) -> f64 {
+    start.elapsed().as_secs_f64() * 1e3
+}
+
+/// The median of what `sample` gives for each number below `runs`.
+pub fn median_of(runs: usize, sample: impl FnMut(usize) -> Result<f64>) -> Result<f64> {
+    Ok(median((0..runs).map(sample).collect::<Result<Vec<_>>>()?))
+}
 
 pub fn median(samples: impl IntoIterator<Item = f64>) -> f64 {
     percentile(samples, 50)

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader};
 use std::process::{Child, ExitCode, Stdio};
 use std::time::Instant;
 
-use hush_bench::{Machine, Mode, Report, Result, Server};
+use hush_bench::{Machine, Mode, Report, Result, Server, ms_since};
 use serde_json::json;
 
 fn main() -> ExitCode {
@@ -61,7 +61,7 @@ fn pair(server: &Server, requester: &Machine, laptop: &Machine) -> Result<f64> {
     let mut code = String::new();
     BufReader::new(pairing.0.stdout.as_mut().ok_or("no stdout")?).read_line(&mut code)?;
     laptop.time("approvals accept --name laptop", code.as_bytes())?;
-    if pairing.0.wait()?.success() { Ok(start.elapsed().as_secs_f64() * 1e3) } else { Err("pairing failed".into()) }
+    if pairing.0.wait()?.success() { Ok(ms_since(start)) } else { Err("pairing failed".into()) }
 }
 
 /// A process that is ended when this is dropped.

@@ -1,11 +1,10 @@
 //! A large file through a rich link. `uploads.rs` has many at once.
 
 use std::fs;
-use std::path::Path;
 use std::process::{Command, ExitCode};
 use std::time::Instant;
 
-use hush_bench::{Goal, Mode, Report, Result, Server, hush, median, pairs, time};
+use hush_bench::{Goal, Machine, Mode, Report, Result, Server, median, ms_since, pairs, time};
 
 const FILE_BYTES: usize = 16 << 20;
 
@@ -15,34 +14,34 @@ fn main() -> ExitCode {
 
 fn measure(mode: Mode, report: &mut Report) -> Result {
     let server = Server::hush(&[["serve", "--data", "data"].as_slice(), &pairs::RAISED_LIMIT].concat())?;
-    let (nginx, home) = (Server::nginx_files()?, tempfile::tempdir()?);
-    let (home, file) = (home.path(), hush_api::random::<4096>().repeat(FILE_BYTES / 4096));
-    fs::write(home.join("file"), &file)?;
+    let (nginx, user) = (Server::nginx_files()?, Machine::new(&server)?);
+    let file = hush_api::random::<4096>().repeat(FILE_BYTES / 4096);
+    fs::write(user.path("file"), &file)?;
 
     let checked = |milliseconds: f64| -> Result<f64> {
-        let copy = fs::read(home.join("copy"))?;
-        fs::remove_file(home.join("copy"))?;
+        let copy = fs::read(user.path("copy"))?;
+        fs::remove_file(user.path("copy"))?;
         if copy == file { Ok(milliseconds) } else { Err("the copy differs from the file".into()) }
     };
-    let both = |_| Ok((checked(through_hush(home, &server)?)?, checked(through_nginx(home, &nginx)?)?));
+    let both = |_| Ok((checked(through_hush(&user)?)?, checked(through_nginx(&user, &nginx)?)?));
     let (ours, ceiling): (Vec<_>, Vec<_>) = (0..mode.runs * 3).map(both).collect::<Result<_>>()?;
     report.ratio("16 MiB sent and opened, ms", median(ours), median(ceiling), Goal::AtMost(3.0));
     Ok(())
 }
 
-fn through_hush(home: &Path, server: &Server) -> Result<f64> {
+fn through_hush(user: &Machine) -> Result<f64> {
     let start = Instant::now();
-    let sent = hush(home)?.args(["send", "--file", "file"]).env("HUSH_BASE_URL", server.url()).output()?;
-    if !sent.status.success() {
-        return Err(String::from_utf8_lossy(&sent.stderr).into());
-    }
-    Ok(start.elapsed().as_secs_f64() * 1e3 + time(hush(home)?.args(["open", "--out", "copy"]), &sent.stdout)?)
+    let link = user.output("send --file file")?;
+    Ok(ms_since(start) + user.time("open --out copy", link.as_bytes())?)
 }
 
-fn through_nginx(home: &Path, nginx: &Server) -> Result<f64> {
+fn through_nginx(user: &Machine, nginx: &Server) -> Result<f64> {
     let url = format!("{}/file", nginx.url());
     let curl = |flags: [&str; 2]| {
-        time(Command::new("curl").args(["-q", "-fsS", "--noproxy", "*", &url]).args(flags).current_dir(home), b"")
+        time(
+            Command::new("curl").args(["-q", "-fsS", "--noproxy", "*", &url]).args(flags).current_dir(user.path(".")),
+            b"",
+        )
     };
     Ok(curl(["--upload-file", "file"])? + curl(["--output", "copy"])?)
 }

@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use hush_bench::{Goal, Mode, Report, Result, Server, hush, pairs, time_median};
+use hush_bench::{Goal, Machine, Mode, Report, Result, Server, pairs, time_median};
 
 fn main() -> ExitCode {
     hush_bench::main("Links, against nginx with two workers", measure)
@@ -18,9 +18,8 @@ fn measure(mode: Mode, report: &mut Report) -> Result {
     report.ratio("Server CPU for a pair, µs", served.cpu_us, nginx.cpu_us, Goal::None);
     report.value("RSS after the load, MiB", server.rss_mib()?, Goal::None);
 
-    let home = tempfile::tempdir()?;
-    let mut send = hush(home.path())?;
-    send.arg("send").env("HUSH_BASE_URL", server.url());
+    let user = Machine::new(&server)?;
+    let mut send = user.command("send")?;
     report.value("`hush send`, ms", time_median(mode.runs * 10, &mut send, &[b'x'; 200])?, Goal::AtMost(10.0));
     Ok(())
 }

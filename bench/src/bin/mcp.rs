@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Command, ExitCode, Stdio};
 use std::time::Instant;
 
-use hush_bench::{Goal, Machine, Mode, Report, Result, Server, median, pairs};
+use hush_bench::{Goal, Machine, Mode, Report, Result, Server, median_of, ms_since, pairs};
 use serde_json::{Value, json};
 
 fn main() -> ExitCode {
@@ -67,12 +67,12 @@ fn measure(mode: Mode, report: &mut Report) -> Result {
 }
 
 fn median_ms(runs: usize, mut work: impl FnMut(usize) -> Result) -> Result<f64> {
-    Ok(median((0..runs).map(|run| milliseconds(|| work(run))).collect::<Result<Vec<_>>>()?))
+    median_of(runs, |run| milliseconds(|| work(run)))
 }
 
 fn milliseconds(work: impl FnOnce() -> Result) -> Result<f64> {
     let start = Instant::now();
-    work().map(|()| start.elapsed().as_secs_f64() * 1000.0)
+    work().map(|()| ms_since(start))
 }
 
 struct Session {

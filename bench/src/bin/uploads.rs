@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use futures_util::stream::{FuturesUnordered, TryStreamExt};
 use hush_api::Token;
-use hush_bench::{Connection, Goal, Mode, Report, Result, Server, block_on, pairs, percentile};
+use hush_bench::{Connection, Goal, Mode, Report, Result, Server, block_on, ms_since, pairs, percentile};
 
 const UPLOADS: usize = 50;
 const FILE_BYTES: usize = 16 << 20;
@@ -33,7 +33,7 @@ fn measure(_: Mode, report: &mut Report) -> Result {
         while !uploading.is_finished() {
             let began = Instant::now();
             connection.call(&create, 201).await?;
-            latencies.push(began.elapsed().as_secs_f64() * 1e3);
+            latencies.push(ms_since(began));
             peak_mib = peak_mib.max(server.rss_mib()?);
             tokio::time::sleep(Duration::from_millis(5)).await;
         }
