@@ -102,7 +102,13 @@ test("a push says nothing of the request, and becomes a notification that goes w
     await eventually(`the notifications to be "${expected}"`, async () => (await page.evaluate(titles)) === expected);
   };
   const { registrationId } = registrations[0];
+  // Chromium forgets a notification that is listed while it is still being put up, so the listing waits for that.
+  const [service, events] = ["notifications", []];
+  devtools.on("BackgroundService.backgroundServiceEventReceived", (event) => events.push(event.backgroundServiceEvent));
+  await devtools.send("BackgroundService.setRecording", { service, shouldRecord: true });
+  await devtools.send("BackgroundService.startObserving", { service });
   await devtools.send("ServiceWorker.deliverPushMessage", { origin, registrationId, data });
+  await eventually("a notification", () => events.some(({ eventName }) => eventName === "Notification displayed"));
   await notifications("A request is waiting");
   await asked("deploy to prod");
   await tap("Allow once");
