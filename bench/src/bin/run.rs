@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::{Command, ExitCode};
 use std::{env, fs};
 
-use hush_bench::{Goal, Memory, Mode, Report, Result, hush, installed, median, time};
+use hush_bench::{Goal, Machine, Memory, Mode, Report, Result, Server, hush, installed, median, time};
 
 const MEGABYTE: usize = 1_000_000;
 
@@ -14,8 +14,8 @@ fn main() -> ExitCode {
 }
 
 fn measure(mode: Mode, report: &mut Report) -> Result {
-    let home = tempfile::tempdir()?;
-    let bench = Bench { home: home.path(), mode, log_mb: if mode.quick { 50 } else { 200 } };
+    let user = Machine::new(&Server::hush(&["serve"])?)?;
+    let bench = Bench { home: &user.path(""), mode, log_mb: if mode.quick { 50 } else { 200 } };
     bench.prepare()?;
     let twenty = bench.run(&["-s", "twenty"])?;
     bench.start_up(report, "20 secrets", &twenty, Goal::AtMost(8.0))?;
@@ -45,6 +45,10 @@ fn measure(mode: Mode, report: &mut Report) -> Result {
     for (name, script) in [("1 MB", "head -c 1000000 log"), ("the whole log", "cat log")] {
         report.value(&format!("Peak RSS masking {name}, MiB"), bench.peak_rss_mib(&twenty, script)?, Goal::None);
     }
+    user.time_typing("vault protect")?;
+    user.time_typing("unlock")?;
+    bench.masking(report, "1,000 through the keeper", &bench.run(&["-s", "thousand"])?, "log", Goal::AtLeast(0.5))?;
+    user.output("lock")?;
     bench.sops(report)?;
     bench.dotenvx(report)
 }

@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 
+use fearless_simd::{Level, dispatch};
+
 /// How far apart control characters may be, and still count as close together.
 const CLOSE: usize = 48;
 
@@ -41,12 +43,14 @@ impl Binary {
         if self.next_look == u64::MAX {
             return;
         }
-        for (block, start) in window[from..].chunks(BLOCK).zip((from..).step_by(BLOCK)) {
-            if block.iter().fold(u8::MAX, |lowest, &byte| lowest.min(byte)) < LOWEST_IN_TEXT {
-                let lows = (start..start + block.len()).filter(|&at| window[at] < LOWEST_IN_TEXT);
-                lows.for_each(|at| self.weigh(&window[..=at], origin));
+        dispatch!(Level::new(), _ => {
+            for (block, start) in window[from..].chunks(BLOCK).zip((from..).step_by(BLOCK)) {
+                if block.iter().fold(u8::MAX, |lowest, &byte| lowest.min(byte)) < LOWEST_IN_TEXT {
+                    let lows = (start..start + block.len()).filter(|&at| window[at] < LOWEST_IN_TEXT);
+                    lows.for_each(|at| self.weigh(&window[..=at], origin));
+                }
             }
-        }
+        });
     }
 
     /// Whether the stream is binary at `position`.

@@ -5,12 +5,15 @@
 //! beginning of a secret, and memory does not grow with the stream.
 
 mod binary;
+mod chunk;
 mod find;
 mod masker;
 mod parts;
 mod secrets;
 mod sort;
+mod stream;
 
+pub use chunk::Chunk;
 pub use masker::Masker;
 pub use secrets::Secrets;
 pub use sort::{is_never_masked, is_printed_widely, is_setting};

@@ -11,10 +11,11 @@ use zeroize::Zeroizing;
 use super::LONG;
 use super::encoding::Encoding;
 use super::escapes::Meaning;
-use super::filter::{Filter, HEAD, Sieve};
+use super::filter::Filter;
 use super::forms::{Source, Sources};
 use super::fragments::Fragments;
 use super::layout;
+use super::sieve::{HEAD, Sieve};
 use crate::parts::Parts;
 
 pub struct Dictionary {

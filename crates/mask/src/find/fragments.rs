@@ -2,7 +2,7 @@
 
 use zeroize::Zeroizing;
 
-use super::filter::Sieve;
+use super::sieve::Sieve;
 use super::{FRAGMENT, common_prefix};
 
 /// Of a longer random part, only this much at each end has fragments. Each takes some 30 bytes of memory.

@@ -1,6 +1,7 @@
-//! Where words begin and end in a text, and where an encoder has wrapped a line.
+//! Where words begin and end in a text, and where an encoder may have written an escape or wrapped a line.
 
-use wide::u8x16;
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x64};
 use zeroize::Zeroizing;
 
 /// How far back from a position these functions look.
@@ -35,34 +36,32 @@ pub fn next_possible_word(text: &[u8], at: usize) -> usize {
     (at + 1).max(at - 1 + alike.map_or(0, <[u8]>::len))
 }
 
-/// Visits the line ends that may be wraps, since no blank comes shortly before them, and a few other control characters.
+/// Visits, in order, each byte that may open an escape, and each line end that may be a wrap, since no blank comes
+/// shortly before it. A few other control characters are among those.
 ///
-/// Most lines of most texts have one. A bit for each byte rules those out without a branch for each line.
-pub fn find_unspaced_line_ends(text: &[u8], mut visit: impl FnMut(usize)) {
+/// Most lines of most texts have such a blank. A bit for each byte rules those out without a branch for each line.
+pub fn find_escapes_and_wraps(text: &[u8], visit: &mut dyn FnMut(usize)) {
     let (blocks, rest) = text.as_chunks::<BLOCK>();
     let mut last = Zeroizing::new([b' '; BLOCK]);
     last[..rest.len()].copy_from_slice(rest);
     // The text's start counts as a blank.
     let mut blanks_before = u64::MAX;
-    for (block, start) in blocks.iter().chain([&*last]).zip((0..).step_by(BLOCK)) {
-        let blanks = at_most(block, b' ');
-        let too_near = u64::MAX.unbounded_shr((BLOCK - NARROWEST_WRAP) as u32 + blanks_before.leading_zeros());
-        // Each step doubles how far a blank reaches.
-        let spaced = (0..NARROWEST_WRAP.ilog2()).fold(blanks << 1, |spaced, step| spaced | spaced << (1 << step));
-        let mut ends = at_most(block, b'\r') & !spaced & !too_near;
-        while ends != 0 {
-            visit(start + ends.trailing_zeros() as usize);
-            ends &= ends - 1;
+    dispatch!(Level::new(), simd => {
+        for (block, start) in blocks.iter().chain([&*last]).zip((0..).step_by(BLOCK)) {
+            let block = u8x64::load_array_ref(simd, block);
+            let blanks = block.simd_le(b' ').to_bitmask();
+            let too_near = u64::MAX.unbounded_shr((BLOCK - NARROWEST_WRAP) as u32 + blanks_before.leading_zeros());
+            // Each step doubles how far a blank reaches.
+            let spaced = (0..NARROWEST_WRAP.ilog2()).fold(blanks << 1, |spaced, step| spaced | spaced << (1 << step));
+            let wraps = block.simd_le(b'\r').to_bitmask() & !spaced & !too_near;
+            let mut found = wraps | (block.simd_eq(b'\\') | block.simd_eq(b'%') | block.simd_eq(b'&')).to_bitmask();
+            while found != 0 {
+                visit(start + found.trailing_zeros() as usize);
+                found &= found - 1;
+            }
+            blanks_before = blanks;
         }
-        blanks_before = blanks;
-    }
-}
-
-/// A bit for each byte of `block` that is no more than `limit`.
-#[inline(always)]
-fn at_most(block: &[u8; BLOCK], limit: u8) -> u64 {
-    let bits = |&bytes: &[u8; 16]| u8x16::from_array(bytes).simd_le(u8x16::splat(limit)).to_bitmask();
-    block.as_chunks().0.iter().rev().fold(0, |all, bytes| all << 16 | u64::from(bits(bytes)))
+    });
 }
 
 /// Whether `line` ends as one of base64 or hex does.

@@ -11,6 +11,7 @@ mod fragments;
 mod layout;
 mod plain;
 mod search;
+mod sieve;
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -112,6 +113,12 @@ impl Finder {
         let cut = plain.cut().map(|start| Unfinished { start: start.max(text.from), length: 0, whole: false });
         unfinished.into_iter().chain(cut).for_each(|tail| found.add_unfinished(tail));
     }
+}
+
+/// The first `N` of `bytes`, with zeros for any that are missing.
+#[inline(always)]
+fn padded<const N: usize>(bytes: &[u8]) -> [u8; N] {
+    bytes.first_chunk().copied().unwrap_or_else(|| std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0)))
 }
 
 fn common_prefix(one: &[u8], other: &[u8]) -> usize {

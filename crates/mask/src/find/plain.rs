@@ -56,14 +56,7 @@ impl Plain {
         self.bytes.clear();
         self.edits.clear();
         (self.is_cut, self.copied, self.passed, self.line_start) = (false, 0, 0, 0);
-        let mut openers = memchr::memchr3_iter(b'\\', b'%', b'&', text).peekable();
-        layout::find_unspaced_line_ends(text, |line_end| {
-            while let Some(opener) = openers.next_if(|&opener| opener < line_end) {
-                self.read_at(whole, opener, is_needed);
-            }
-            self.read_at(whole, line_end, is_needed);
-        });
-        openers.for_each(|opener| self.read_at(whole, opener, is_needed));
+        layout::find_escapes_and_wraps(text, &mut |at| self.read_at(whole, at, is_needed));
         if !self.edits.is_empty() {
             self.copy_until(text, text.len());
         }

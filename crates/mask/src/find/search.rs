@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::dictionary::{Dictionary, Index, Pattern};
-use super::filter::HEAD;
+use super::sieve::HEAD;
 use super::{FRAGMENT, Findings, LONG, Match, Text, Unfinished, common_prefix, layout};
 
 /// Text that repeats with a period up to this is crossed in one step. With a longer one, each start can be tried.

@@ -41,8 +41,6 @@ fn a_pause_after_the_first_lines_of_a_stored_file_shows_them_masked() {
     let mut masker = masker(&["kind: Config\ntoken: plumfern\nport: 1\n"]);
     let lines = [&[b'\n'; 100][..], b"kind: Config\ntoken: plumfern\n"].concat();
     assert_eq!(masker.push(&lines), [b'\n'; 100]);
-    // A read that found nothing.
-    masker.room(1000);
     assert_eq!(masker.idle(), b"kind: Config\ntoken: [hush:A]\n");
 }
 

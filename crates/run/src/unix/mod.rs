@@ -13,6 +13,7 @@
 mod background;
 mod capture;
 mod console;
+mod flood;
 mod keyboard;
 #[allow(unsafe_code)]
 mod monitor;

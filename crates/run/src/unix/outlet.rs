@@ -5,9 +5,10 @@ use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
-use hush_mask::Masker;
+use hush_mask::{Chunk, Masker};
 use rustix::io::Errno;
 
+use super::flood::{self, CHUNK};
 use super::sys;
 
 /// After this much silence a command is taken to be waiting, perhaps at a prompt.
@@ -19,9 +20,8 @@ const LINGER: Duration = Duration::from_millis(250);
 /// The most that a stream can have had in it when the command ended: Linux's largest pipe.
 const BACKLOG: usize = 1024 * 1024;
 
-/// The size of reads, until one is full and from then on. Each read and write may wake another process.
+/// The size of reads, until one is full.
 const FIRST_CHUNK: usize = 8 * 1024;
-const CHUNK: usize = 256 * 1024;
 
 /// When the command ended, once it has. Its streams stay open if it left processes behind.
 pub type EndedAt = OnceLock<Instant>;
@@ -29,9 +29,13 @@ pub type EndedAt = OnceLock<Instant>;
 pub struct Outlet {
     source: OwnedFd,
     masker: Masker,
+    /// The second is for a flood.
+    chunks: [Chunk; 2],
     /// Grows with the reads, so that a quiet command costs no memory to wipe.
     read_size: usize,
     last_read: Instant,
+    /// The last read filled a whole [`CHUNK`].
+    is_flooded: bool,
     read_since_end: usize,
     state: State,
 }
@@ -55,8 +59,10 @@ impl Outlet {
         Ok(Self {
             source,
             masker,
+            chunks: Default::default(),
             read_size: FIRST_CHUNK,
             last_read: Instant::now(),
+            is_flooded: false,
             read_since_end: 0,
             state: State::Open,
         })
@@ -94,9 +100,9 @@ impl Outlet {
         // Looked at before the read, so that nothing written in between is lost or counted as late.
         let ended = ended.get();
         let overdue = ended.is_some_and(|at| at.elapsed() >= LINGER);
-        match rustix::io::read(&self.source, self.masker.room(self.read_size)) {
+        match rustix::io::read(&self.source, self.chunks[0].room(self.read_size)) {
             Ok(length @ 1..) => {
-                self.last_read = Instant::now();
+                (self.last_read, self.is_flooded) = (Instant::now(), length == CHUNK);
                 self.read_since_end += if ended.is_some() { length } else { 0 };
                 if overdue && self.read_since_end > BACKLOG {
                     self.state = State::Outlasting;
@@ -104,7 +110,7 @@ impl Outlet {
                 if length == self.read_size {
                     self.read_size = CHUNK;
                 }
-                Some(self.masker.push_from_room(length))
+                Some(self.masker.push_chunk(&mut self.chunks[0], length))
             }
             Err(Errno::INTR) => Some(&[]),
             Err(Errno::AGAIN) if self.masker.awaits_idle() && self.last_read.elapsed() >= IDLE => {
@@ -138,19 +144,34 @@ impl Outlet {
                 widened = true;
                 [self.as_fd(), sink.0].into_iter().for_each(|pipe| sys::widen_pipe(pipe, BACKLOG));
             }
-            if let Some(bytes) = self.take(ended) {
-                match sink.write_all(bytes) {
-                    // Closing our end tells the command in turn, as the reader would have.
-                    Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => self.close()?,
-                    written => written?,
-                }
-            } else if let Some(alarm) = alarm.filter(|_| ended.get().is_none()) {
-                sys::wait(&[self.as_fd(), alarm], &[], self.patience(ended))?;
+            let running = alarm.filter(|_| ended.get().is_none());
+            // Only while the command runs: the copy of this process that may stay behind must start no thread.
+            let written = if self.is_flooded && running.is_some() {
+                self.copy_flood(&mut sink, ended)
+            } else if let Some(bytes) = self.take(ended) {
+                sink.write_all(bytes)
             } else {
-                sys::wait(&[self.as_fd()], &[], self.patience(ended))?;
+                let awaited: Vec<_> = [self.as_fd()].into_iter().chain(running).collect();
+                sys::wait(&awaited, &[], self.patience(ended))
+            };
+            match written {
+                // Closing our end tells the command in turn, as the reader would have.
+                Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => self.close()?,
+                written => written?,
             }
         }
         Ok(())
+    }
+
+    /// Copies until the stream has nothing, or the command ends. [`Self::take`] then finds out which.
+    fn copy_flood(&mut self, sink: &mut Sink, ended: &EndedAt) -> io::Result<()> {
+        let read = |room: &mut [u8]| match ended.get() {
+            None => rustix::io::read(&self.source, room).ok().filter(|&length| length > 0),
+            Some(_) => None,
+        };
+        let copied = flood::copy(read, &mut self.masker, sink, &mut self.chunks);
+        (self.last_read, self.is_flooded) = (Instant::now(), false);
+        copied
     }
 
     /// Closes our end of the stream, and keeps the masker's account of it.
