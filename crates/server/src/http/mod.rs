@@ -16,9 +16,13 @@ pub type HttpResponse = hyper::Response<Body>;
 pub const JSON: &str = "application/json";
 pub const TEXT: &str = "text/plain; charset=utf-8";
 
+/// With those that the router adds to every answer.
+const USUAL_HEADERS: usize = 8;
+
 pub fn empty(status: StatusCode) -> HttpResponse {
     let mut response = HttpResponse::default();
     *response.status_mut() = status;
+    response.headers_mut().reserve(USUAL_HEADERS);
     response
 }
 
