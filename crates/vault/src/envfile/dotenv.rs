@@ -8,8 +8,8 @@ use crate::SecretName;
 /// The first line of what `vercel env pull` writes. It puts values in double quotes, and escapes only their line ends.
 const VERCEL: &str = "# Created by Vercel CLI";
 
-/// How a shell writes `'` within single quotes, once the quote before it has closed.
-const ESCAPED_QUOTE: &str = r"\''";
+/// How a shell and Python's `shlex` write `'` within single quotes, once the quote before it has closed.
+const ESCAPED_QUOTES: [&str; 2] = [r"\''", r#""'"'"#];
 
 pub(super) fn read(mut text: &str, values: &mut Values) -> Result<(), ParseError> {
     let (mut line, from_vercel) = (1, text.starts_with(VERCEL));
@@ -75,6 +75,9 @@ fn read_value<'a, 't: 'a>(value: &mut Value<'a>, text: &'t str, from_vercel: boo
             if !inside.contains('\n') && !ends_line(after) {
                 return inner_quotes(value, first_line).map(|()| next_lines);
             }
+            if inside.contains(" \\\n") {
+                value.doubts.insert(Doubt::KeptShellSyntax);
+            }
             value.expand(inside, Escapes::Usual)?;
             after
         }
@@ -100,6 +103,8 @@ fn unquoted<'a>(value: &mut Value<'a>, line: &'a str) -> Result<(), Problem> {
     }
     if text.contains("$(") && text.contains(')') || text.contains("; export ") {
         value.doubts.insert(Doubt::KeptCommand);
+    } else if has_shell_syntax(text) {
+        value.doubts.insert(Doubt::KeptShellSyntax);
     }
     if text.matches('"').count() % 2 == 1 && line.matches('"').count() > text.matches('"').count() {
         value.doubts.insert(Doubt::CutInQuotes);
@@ -107,11 +112,19 @@ fn unquoted<'a>(value: &mut Value<'a>, line: &'a str) -> Result<(), Problem> {
     value.expand(text, Escapes::None)
 }
 
+/// Whether an unquoted value has what a shell reads as an escape, as the end of a command or as a second definition.
+fn has_shell_syntax(text: &str) -> bool {
+    let ends_command = text.strip_suffix(';').is_some_and(|rest| !rest.contains([';', '=']));
+    ends_command || text.starts_with("$'") || text.contains(r"\ ") || text.split(' ').skip(1).any(looks_like_definition)
+}
+
 fn single_quoted<'a, 't: 'a>(value: &mut Value<'a>, mut text: &'t str) -> Result<&'t str, Problem> {
     loop {
         let (literal, after) = text.split_once('\'').ok_or(Problem::Unclosed)?;
         value.parts.push(literal);
-        let Some(reopened) = after.strip_prefix(ESCAPED_QUOTE) else { return Ok(after) };
+        let Some(reopened) = ESCAPED_QUOTES.iter().find_map(|quote| after.strip_prefix(quote)) else {
+            return Ok(after);
+        };
         value.parts.push("'");
         text = reopened;
     }

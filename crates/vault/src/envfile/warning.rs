@@ -42,6 +42,7 @@ pub enum Doubt {
     KeptCurlyQuotes,
     SwallowedName,
     KeptCommand,
+    KeptShellSyntax,
     CutInQuotes,
 }
 
@@ -82,6 +83,9 @@ impl fmt::Display for Doubt {
             Self::SwallowedName => "the quoted value runs on over a line that looks like NAME=value",
             Self::KeptCommand => {
                 "shell syntax such as $(...) or `; export` was kept literally, since hush runs nothing"
+            }
+            Self::KeptShellSyntax => {
+                "a `\\`, `;`, `$'` or second NAME= was kept literally, which a shell would read otherwise"
             }
             Self::CutInQuotes => {
                 "a # after a blank began a comment, within quotes; put all of the value in single quotes"
