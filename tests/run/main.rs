@@ -16,6 +16,7 @@ mod captured;
 mod damage;
 mod files;
 mod jobs;
+mod keys;
 mod masking;
 mod recipes;
 mod sets;

@@ -4,8 +4,11 @@
 //! its credentials, and a parser would leave unwiped copies of them behind.
 
 use super::cursor::{CDATA, Cursor, Scalar};
-use super::pem;
+use super::{is_private_key, pem};
 use crate::sort::Name;
+
+const ANNOUNCERS: [&str; 5] = ["name", "key", "label", "ParameterKey", "OptionName"];
+const ANNOUNCED: [&str; 3] = ["value", "string", "ParameterValue"];
 
 pub struct Field<'a> {
     /// None for a line or an item that stands alone.
@@ -32,12 +35,22 @@ struct Reader<'a> {
     /// The indentation and the name of each block that is open.
     blocks: Vec<(usize, Name)>,
     /// The name of the XML element whose tag is open.
-    tag: Option<Name>,
-    /// What the last field called `name` or `key` holds. It names a following field called `value`.
-    announced: Option<Name>,
+    tag: Option<&'a [u8]>,
+    announced: Option<Announced>,
     indentation: usize,
     in_comment: bool,
     fields: Vec<Field<'a>>,
+}
+
+/// A field such as `name`, which holds the name of a later one such as `value`.
+struct Announced {
+    name: Name,
+    /// Its place among the fields.
+    field: usize,
+    /// How many brackets it is in.
+    depth: usize,
+    /// It is an attribute of the tag that is open, and so names that element's text.
+    is_attribute: bool,
 }
 
 impl<'a> Reader<'a> {
@@ -62,6 +75,11 @@ impl<'a> Reader<'a> {
     }
 
     fn item(&mut self, first: &mut bool) {
+        // A key is one value, wherever its lines stand.
+        if let Some((_, length)) = pem::block(self.cursor.rest()).filter(|&(body, _)| is_private_key(body)) {
+            self.add(Some(Name::Secret), Scalar::bare(&self.cursor.rest()[..length]));
+            return self.cursor.advance(length);
+        }
         if let Some(length) = pem::public_length(self.cursor.rest()) {
             return self.cursor.advance(length);
         }
@@ -70,6 +88,7 @@ impl<'a> Reader<'a> {
             [b'{' | b'[', ..] => self.open_bracket(self.within()),
             [b'}' | b']', ..] => {
                 self.brackets.pop();
+                self.announced.take_if(|announced| announced.depth > self.brackets.len());
                 self.cursor.advance(1);
             }
             rest if rest.starts_with(b"<?php") => self.cursor.advance(5),
@@ -79,12 +98,8 @@ impl<'a> Reader<'a> {
                 self.add(None, text);
             }
             [b'<', b'/' | b'?' | b'!', ..] => self.cursor.skip_tag(),
-            [b'<', letter, ..] if letter.is_ascii_alphabetic() => self.tag = Some(Name::read(self.cursor.take_tag())),
-            [b'/', b'>', ..] | [b'>', ..] if self.tag.is_some() => {
-                self.cursor.skip_tag();
-                let (name, text) = (self.tag.take(), self.cursor.take_element_text());
-                self.add(name, text);
-            }
+            [b'<', letter, ..] if letter.is_ascii_alphabetic() => self.tag = Some(self.cursor.take_tag()),
+            [b'/', b'>', ..] | [b'>', ..] if let Some(tag) = self.tag.take() => self.element_text(tag),
             _ => match self.cursor.take_name() {
                 Some(name) => self.value(name, std::mem::take(first)),
                 None => self.lone_value(),
@@ -93,8 +108,7 @@ impl<'a> Reader<'a> {
     }
 
     fn value(&mut self, spelling: &'a [u8], first_on_line: bool) {
-        let is_called = |word: &str| spelling.eq_ignore_ascii_case(word.as_bytes());
-        let name = self.announced.take().filter(|_| is_called("value")).unwrap_or_else(|| Name::read(spelling));
+        let name = self.name_for(spelling, false);
         // A table may have tokens for its keys.
         self.fields.push(Field { name: None, within: None, value: Scalar::bare(spelling), in_comment: true });
         if self.cursor.opens_bracket() {
@@ -112,7 +126,34 @@ impl<'a> Reader<'a> {
         {
             self.add(Some(name), Scalar::bare(line));
         }
-        self.announced = (is_called("name") || is_called("key")).then(|| Name::read(value.text));
+        self.add_named(spelling, name, value);
+    }
+
+    fn element_text(&mut self, tag: &[u8]) {
+        self.cursor.skip_tag();
+        let text = self.cursor.take_element_text();
+        let has_attribute = self.announced.as_mut().is_some_and(|it| std::mem::take(&mut it.is_attribute));
+        if !text.text.is_empty() {
+            let name = self.name_for(tag, has_attribute);
+            self.add_named(tag, name, text);
+        }
+    }
+
+    /// What a field is called: as it is spelled, or as an earlier one has announced.
+    fn name_for(&mut self, spelling: &[u8], is_announced: bool) -> Name {
+        let Some(announced) = self.announced.take_if(|_| is_announced || is_among(&ANNOUNCED, spelling)) else {
+            return Name::read(spelling);
+        };
+        // So that one held a name, even if it is called `key`.
+        self.fields[announced.field].name = Some(Name::Neutral);
+        announced.name
+    }
+
+    fn add_named(&mut self, spelling: &[u8], name: Name, value: Scalar<'a>) {
+        if is_among(&ANNOUNCERS, spelling) {
+            let (field, depth, is_attribute) = (self.fields.len(), self.brackets.len(), self.tag.is_some());
+            self.announced = Some(Announced { name: Name::read(value.text), field, depth, is_attribute });
+        }
         self.add(Some(name), value);
     }
 
@@ -123,7 +164,10 @@ impl<'a> Reader<'a> {
 
     fn lone_value(&mut self) {
         if let Some(value) = self.cursor.take_quoted() {
-            self.add(None, value);
+            // As in a list of a command's arguments.
+            let option = self.fields.last().and_then(|last| last.value.text.strip_prefix(b"--"));
+            let is_credential = option.is_some_and(|option| Name::read(option) == Name::Secret);
+            self.add((is_credential && !value.text.starts_with(b"--")).then_some(Name::Secret), value);
         } else if self.brackets.is_empty() && self.tag.is_none() {
             let line = self.cursor.take_line();
             let is_opening =
@@ -150,4 +194,8 @@ impl<'a> Reader<'a> {
     fn add(&mut self, name: Option<Name>, value: Scalar<'a>) {
         self.fields.push(Field { name, within: self.within(), value, in_comment: self.in_comment });
     }
+}
+
+fn is_among(words: &[&str], spelling: &[u8]) -> bool {
+    words.iter().any(|word| spelling.eq_ignore_ascii_case(word.as_bytes()))
 }

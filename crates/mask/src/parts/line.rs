@@ -2,14 +2,15 @@
 
 use super::SHORTEST_IN_DOUBT;
 use crate::find::LONG;
-use crate::sort::{Name, is_random, joined_password};
+use crate::sort::{Name, is_never_masked, is_random, joined_password};
 
 pub fn passwords(line: &[u8]) -> Vec<&[u8]> {
     let words: Vec<_> = line.split(|&byte| byte == b' ').collect();
     let labelled = words.array_windows().filter_map(|&[before, word]| {
-        let is_label = before.starts_with(b"--") || words.len() == 2;
+        let is_label = before.starts_with(b"--") || words.len() == 2 || is_variable(before);
         match before {
             b"-u" | b"--user" => after_colon(word),
+            _ if starts_with_address(word) => after_colon(word),
             _ => (is_label && (Name::read(before) == Name::Secret || before == b"Basic")).then_some(word),
         }
     });
@@ -20,8 +21,10 @@ pub fn passwords(line: &[u8]) -> Vec<&[u8]> {
     all.filter(|password| password.len() >= SHORTEST_IN_DOUBT && *password != line).collect()
 }
 
-/// The cells of CSV or TSV under each heading that names a credential.
+/// The cells of CSV or TSV under each heading that names a credential, or beside such a name in a table of two columns.
 pub fn in_columns(table: &[u8]) -> Vec<&[u8]> {
+    let Some(separator) = table.iter().find(|byte| b",;\t".contains(byte)) else { return Vec::new() };
+    let cells = |row| <[u8]>::split(row, |byte| byte == separator).map(<[u8]>::trim_ascii).collect::<Vec<_>>();
     let mut rows = table.split(|&byte| byte == b'\n').map(cells);
     let headings = rows.next().unwrap_or_default();
     let is_name = |cell: &&[u8]| cell.iter().all(|byte| byte.is_ascii_alphanumeric() || b" _-".contains(byte));
@@ -31,12 +34,29 @@ pub fn in_columns(table: &[u8]) -> Vec<&[u8]> {
     // A column called `key` has the names of the values beside it.
     let is_secret = |heading: &&[u8]| Name::read(heading) == Name::Secret && !heading.eq_ignore_ascii_case(b"key");
     let are_secret: Vec<_> = headings.iter().map(is_secret).collect();
-    let cells = rows.filter(|row| row.len() == headings.len()).flat_map(|row| row.into_iter().zip(&are_secret));
-    cells.filter(|(cell, is_secret)| **is_secret && cell.len() >= SHORTEST_IN_DOUBT).map(|(cell, _)| cell).collect()
+    let credentials = rows.filter(|row| row.len() == headings.len()).flat_map(|row| match row[..] {
+        [name, value] if !are_secret[0] && is_name(&name) && is_secret(&name) => vec![value],
+        _ => row.into_iter().zip(&are_secret).filter(|(_, is_secret)| **is_secret).map(|(cell, _)| cell).collect(),
+    });
+    credentials.filter(|cell| cell.len() >= SHORTEST_IN_DOUBT).collect()
 }
 
-fn cells(row: &[u8]) -> Vec<&[u8]> {
-    row.split(|byte| b",\t".contains(byte)).map(<[u8]>::trim_ascii).collect()
+/// Whether `line` is a setting with no sign between its name and its value, as `port 6379` and `appendonly yes` are.
+pub fn is_directive(line: &[u8]) -> bool {
+    let [name, value] = line.splitn(3, |&byte| byte == b' ').collect::<Vec<_>>()[..] else { return false };
+    let is_word = name.iter().all(|byte| byte.is_ascii_lowercase() || b"-_".contains(byte));
+    let name = Name::read(name);
+    is_word && (name == Name::Descriptive || is_never_masked(value)) && name.holds_setting(value)
+}
+
+/// Whether `word` is like `DB_PASSWORD`.
+fn is_variable(word: &[u8]) -> bool {
+    word.contains(&b'_') && word.iter().all(|&byte| byte.is_ascii_uppercase() || byte == b'_')
+}
+
+/// Whether `word` is like `ann@example.com:password`, and not like git's `git@example.com:owner/name`.
+fn starts_with_address(word: &[u8]) -> bool {
+    memchr::memchr(b':', word).is_some_and(|colon| word[..colon].contains(&b'@') && !word.contains(&b'/'))
 }
 
 /// What is in quotes after a word that names a credential, as in `PASSWORD 'x'` and `define('PASSWORD', 'x')`.
@@ -55,12 +75,12 @@ fn items(text: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
     text.split(|byte| b" \t,;'\"()".contains(byte)).filter(|word| !word.is_empty())
 }
 
-/// In `user:password`, `user:password@host` or PostgreSQL's `host:port:database:user:password`.
+/// In `user:password`, `user:password@host`, a proxy's `host:port:user:password` or PostgreSQL's `host:port:database:user:password`.
 fn after_colon(login: &[u8]) -> Option<&[u8]> {
     let pieces: Vec<_> = login.splitn(5, |&byte| byte == b':').collect();
     let is_port = |port: &[u8]| port == b"*" || port.iter().all(u8::is_ascii_digit);
     match pieces[..] {
-        [_, port, _, _, password] if is_port(port) => Some(password),
+        [_, port, _, _, password] | [_, port, _, password] if is_port(port) => Some(password),
         [user, _, ..] if user.iter().all(|byte| byte.is_ascii_alphanumeric() || b"_-.@".contains(byte)) => {
             let rest = &login[user.len() + 1..];
             let host = memchr::memrchr(b'@', rest).filter(|&at| rest[at..].iter().any(|byte| b"/(".contains(byte)));

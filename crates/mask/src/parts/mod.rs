@@ -4,10 +4,12 @@ mod cursor;
 mod fields;
 mod line;
 mod pem;
+mod private_key;
 mod url;
 
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD_PAD_INDIFFERENT, URL_SAFE_PAD_INDIFFERENT};
+use encoding_rs::Encoding;
 use memchr::memmem;
 use zeroize::Zeroizing;
 
@@ -44,17 +46,18 @@ impl Parts {
 
     /// Finds what is inside a secret called `name`.
     fn take_apart(&mut self, value: &[u8], name: Name) {
+        let value = value.strip_prefix("\u{feff}".as_bytes()).unwrap_or(value);
         if !is_text(value) {
             // PowerShell writes UTF-16.
-            let text = Zeroizing::new(encoding_rs::UTF_8.decode(value).0.into_owned());
-            if is_text(text.as_bytes()) {
+            let decoded = Encoding::for_bom(value).map(|(encoding, _)| encoding.decode(value).0.into_owned());
+            if let Some(text) = decoded.map(Zeroizing::new).filter(|text| is_text(text.as_bytes())) {
                 self.take_apart(text.trim().as_bytes(), name);
             }
             return self.random.push(value.to_vec().into());
         }
         if self.depth < DEEPEST {
             self.depth += 1;
-            if !(self.open_base64(value, name) || self.open_fields(value)) {
+            if !(self.open_private_key(value) || self.open_base64(value, name) || self.open_fields(value)) {
                 self.open_line(value);
             }
             self.depth -= 1;
@@ -71,8 +74,31 @@ impl Parts {
         }
     }
 
+    /// Opens one key, with PEM's markers or without.
+    fn open_private_key(&mut self, value: &[u8]) -> bool {
+        let body = pem::block(value).filter(|&(_, length)| length == value.len()).map_or(value, |(body, _)| body);
+        let Some((joined, key)) = decode_base64(body) else { return false };
+        let Some(secrets) = private_key::secrets_in(&key) else { return false };
+        let mut spans = Vec::new();
+        for secret in secrets {
+            let start = key.element_offset(&secret[0]).expect("a part of the key");
+            let span = start * 4 / 3..((start + secret.len()) * 4).div_ceil(3);
+            self.credentials.push(secret.to_vec().into());
+            self.random.extend([joined[span.clone()].to_vec().into(), hex_with_colons(secret)]);
+            spans.push(span);
+        }
+        let mut end = 0;
+        for line in body.split(u8::is_ascii_whitespace) {
+            end += line.len();
+            if line.len() >= LONG && spans.iter().any(|span| span.start < end && end - line.len() < span.end) {
+                self.credentials.push(line.to_vec().into());
+            }
+        }
+        true
+    }
+
     fn open_base64(&mut self, value: &[u8], name: Name) -> bool {
-        let Some((joined, decoded)) = decode_base64(value) else { return false };
+        let Some((joined, decoded)) = decode_base64_text(value) else { return false };
         if !name.holds_setting(decoded.trim_ascii()) {
             self.add_credential(decoded.trim_ascii(), name);
         }
@@ -103,7 +129,7 @@ impl Parts {
     fn sort_field(&mut self, field: &Field) {
         let value = field.value.unquoted();
         let (name, shortest) = match (field.name, field.within) {
-            (None, _) if field.in_comment && !is_random(&value) => return,
+            (None, _) if (field.in_comment || line::is_directive(&value)) && !is_random(&value) => return,
             (Some(Name::Secret), _) => (Name::Secret, 1),
             (None | Some(Name::Neutral), Some(Name::Secret)) => (Name::Secret, SHORTEST_IN_DOUBT),
             (Some(name), _) | (None, Some(name)) => (name, SHORTEST_IN_DOUBT),
@@ -148,8 +174,11 @@ impl Parts {
     /// Opens a line with no named fields.
     fn open_line(&mut self, line: &[u8]) {
         if self.open_urls(line) {
+            let before = url::before_first(line);
             if line.contains(&b' ') {
                 self.add_passwords(line);
+            } else if before.len() >= LONG && is_random(before) {
+                self.add_credential(before, Name::Secret);
             }
             return;
         }
@@ -178,19 +207,37 @@ impl Parts {
     }
 }
 
-/// If `value` is base64 of text: it without its line ends, and that text.
+/// If `value` is base64: it without its line ends and indentation, and what it stands for.
 fn decode_base64(value: &[u8]) -> Option<(Bytes, Bytes)> {
-    let mut joined = Zeroizing::new(value.to_vec());
-    joined.retain(|byte| !b"\r\n".contains(byte));
+    let mut joined = Zeroizing::new(Vec::with_capacity(value.len()));
+    value.split(|byte| b"\r\n".contains(byte)).for_each(|line| joined.extend(line.trim_ascii()));
     let mut decoded = Zeroizing::new(vec![0; joined.len()]);
     let engines = [STANDARD_PAD_INDIFFERENT, URL_SAFE_PAD_INDIFFERENT];
     let length = engines.iter().find_map(|engine| engine.decode_slice(&joined, &mut decoded).ok())?;
     decoded.truncate(length);
+    Some((joined, decoded))
+}
+
+/// The same, if it stands for text.
+fn decode_base64_text(value: &[u8]) -> Option<(Bytes, Bytes)> {
+    let (joined, decoded) = decode_base64(value)?;
     let is_readable = str::from_utf8(&decoded).is_ok() && is_text(&decoded);
     // A few characters decode to text by chance.
     let is_telling = joined.ends_with(b"=") || decoded.iter().all(u8::is_ascii_alphanumeric);
     let is_enough = decoded.len() >= LONG || joined.len() >= LONG && is_telling;
     (is_enough && is_readable).then_some((joined, decoded))
+}
+
+fn is_private_key(base64: &[u8]) -> bool {
+    decode_base64(base64).is_some_and(|(_, key)| private_key::secrets_in(&key).is_some())
+}
+
+/// As `openssl … -text` prints a number.
+fn hex_with_colons(bytes: &[u8]) -> Bytes {
+    let mut text = Zeroizing::new(vec![b':'; 3 * bytes.len() - 1]);
+    let write = |(byte, place): (_, &mut [u8])| hex::encode_to_slice([byte], &mut place[..2]);
+    bytes.iter().copied().zip(text.chunks_mut(3)).try_for_each(write).expect("room for two digits");
+    text
 }
 
 fn is_text(value: &[u8]) -> bool {

@@ -1,4 +1,4 @@
-//! The parts of PEM text that are no secret: its marker lines, and whole certificates and public keys.
+//! PEM's blocks, and the parts of it that are no secret: its marker lines, and whole certificates and public keys.
 
 use std::ops::Range;
 
@@ -13,6 +13,13 @@ pub fn public_length(text: &[u8]) -> Option<usize> {
     let is_public = [&b"CERTIFICATE"[..], b"PUBLIC KEY"].iter().any(|kind| memmem::find(label, kind).is_some());
     let body = (is_public && text.starts_with(b"-----BEGIN ")).then(|| memmem::find(&text[length..], DASHES));
     Some(length + body.flatten().unwrap_or(0))
+}
+
+/// If a block starts `text`: what is between its markers, and its whole length.
+pub fn block(text: &[u8]) -> Option<(&[u8], usize)> {
+    let (_, start) = marker(text, b"-----BEGIN ")?;
+    let end = start + memmem::find(&text[start..], DASHES)?;
+    Some((&text[start..end], end + marker(&text[end..], b"-----END ")?.1))
 }
 
 /// The stretches of `text` around its public parts.

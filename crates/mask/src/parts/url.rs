@@ -17,14 +17,25 @@ pub fn all_in(text: &[u8]) -> impl Iterator<Item = Url<'_>> {
     let urls = std::iter::from_fn(move || {
         let rest = marks.next()? + 3;
         let url = marks.peek().map_or(&text[rest..], |&next| without_next_scheme(&text[rest..next]));
-        Some(until(url, b" \t\r\n"))
+        let is_redis = text[..rest].ends_with(b"redis://") || text[..rest].ends_with(b"rediss://");
+        Some((until(url, b" \t\r\n"), is_redis))
     });
-    urls.flat_map(|url| {
+    urls.flat_map(|(url, is_redis)| {
         let authority = until(url, b"/?#");
         let (proper, last) = (memchr::memrchr(b'@', authority), memchr::memrchr(b'@', url));
         let lenient = (last != proper && authority.contains(&b':')).then(|| read(url, last));
-        [read(url, proper)].into_iter().chain(lenient)
+        let mut url = read(url, proper);
+        // For Redis, a login of one word is the password.
+        if is_redis && url.password.is_empty() {
+            std::mem::swap(&mut url.user, &mut url.password);
+        }
+        [url].into_iter().chain(lenient)
     })
+}
+
+/// What `text` has before its first URL.
+pub fn before_first(text: &[u8]) -> &[u8] {
+    without_next_scheme(&text[..memmem::find(text, b"://").unwrap_or(0)])
 }
 
 /// `text` without the scheme of the next URL in a list, and the separator before that.

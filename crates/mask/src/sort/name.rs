@@ -3,7 +3,7 @@
 use super::shape;
 
 /// Parts of words that name a credential: `DBPASSWORD`, `secrets`.
-const SECRET_PARTS: &str = "password passwd passphrase passcode secret credential mnemonic";
+const SECRET_PARTS: &str = "passw passphrase passcode secret credential mnemonic kennwort senha contrasena wachtwoord";
 
 /// Ends of words that do: `APIKEY`, `ADMINPW`.
 const SECRET_ENDS: &str = "key token pass pwd psw pw pin otp psk salt pepper seed cred cvv cvc bearer hmac";
@@ -23,21 +23,27 @@ const PUBLIC_KEYS: &str = "sort partition foreign range";
 
 /// What can be said about a credential without telling it: `TOKEN_TTL`, `KEY_PATH`.
 const PROPERTIES: &str = "url uri endpoint path file filename dir directory folder location name prefix header \
-    type kind method mode driver provider backend algorithm alg format version scope issuer audience enabled disabled \
-    required ttl timeout lifetime expiry expire expiration age interval duration delay limit size length count \
-    round max min ms sec second minute hour day byte port region policy strategy timestamp";
+    type kind method mode driver hasher algorithm alg format version scope issuer audience enabled disabled \
+    required ttl timeout life lifetime validity expiry expire expiration age interval duration delay limit size length count \
+    round max min ms sec seconds minute hour day byte port region policy strategy timestamp";
+
+/// These say either how credentials are kept, or whose one is: `SECRET_BACKEND=vault`, `DB_PASSWORD_BACKEND=…`.
+const KEEPERS: &str = "backend provider manager store";
 
 /// Other things that settings name. A credential may belong to one: `PASSWORD_DB`.
 const SUBJECTS: &str = "email address host hostname server domain origin db database schema \
     table bucket queue topic channel cluster context namespace project profile role group client connection \
     transport protocol scheme engine image tag model env environment level locale language charset collation \
     encoding cipher zone timezone tz arn title label branch command \
-    arch platform target runtime python shell";
+    arch platform target runtime python shell adapter dtype checksum";
 
 const ACCOUNTS: &str = "user username login";
 
 /// These turn a name into a switch or a bound: `ALLOW_EMPTY_PASSWORD`, `MAX_TOKENS`.
 const SWITCHES: &str = "enable disable use allow require skip force verify show hide is has max min num";
+
+/// These name a number as often as a credential: `OUTPUT_TOKENS`, `SEED`.
+const OFTEN_NUMBERS: &str = "tokens seed";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Name {
@@ -62,11 +68,13 @@ impl Name {
         let ends_in = |list| words.iter().rev().take(2).any(|word| is_among(list, word));
         match secret.or_else(|| words.iter().rposition(|word| names_credential(word))) {
             Some(at) if words[at + 1..].iter().any(|word| is_among(PROPERTIES, word)) => Self::Descriptive,
+            Some(at) if words[at + 1..].iter().any(|word| is_among(KEEPERS, word)) => Self::Neutral,
             Some(at) if words[..at].iter().any(|word| is_among(SWITCHES, word)) => Self::Switch,
+            Some(at) if is_among(OFTEN_NUMBERS, &words[at]) => Self::Switch,
             Some(at @ 1..) if words[at] == "key" && is_among(PUBLIC_KEYS, &words[at - 1]) => Self::Descriptive,
             Some(_) => Self::Secret,
             None if ends_in(ACCOUNTS) => Self::Account,
-            None if ends_in(PROPERTIES) || ends_in(SUBJECTS) => Self::Descriptive,
+            None if ends_in(PROPERTIES) || ends_in(KEEPERS) || ends_in(SUBJECTS) => Self::Descriptive,
             None => Self::Neutral,
         }
     }

@@ -57,7 +57,18 @@ fn oracle_password(line: &str) -> Option<&str> {
 fn has_no_login(item: &str, described: bool) -> bool {
     let url = item.split_once("://").map(|(_, rest)| rest);
     if let Some((user, host)) = url.unwrap_or(item).trim_start_matches("mailto:").rsplit_once('@') {
-        return !user.contains(':') && (url.is_some() || described || host.contains('.'));
+        // For Redis, a login of one word is the password.
+        return !user.contains(':')
+            && !(url.is_some() && item.starts_with("redis"))
+            && (url.is_some() || described || host.contains('.'));
+    }
+    // As proxies are listed.
+    if let [_host, port, user, _password] = url.unwrap_or(item).splitn(4, ':').collect::<Vec<_>>()[..]
+        && port.parse::<u16>().is_ok()
+        && user.contains(char::is_alphabetic)
+        && item.parse::<Ipv6Addr>().is_err()
+    {
+        return false;
     }
     let is_pair = item.split(':').skip(1).any(|after| after.starts_with(char::is_alphabetic));
     !is_pair || url.is_some() || described || item.starts_with("arn:") || item.parse::<Ipv6Addr>().is_ok()

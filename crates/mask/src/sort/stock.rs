@@ -4,6 +4,7 @@
 const STOCK: &str = "true false yes no on off null nil none undefined empty unset default latest auto enabled disabled \
     password pass passwd pwd secret token key salt session cookie id changeme example sample dummy placeholder todo \
     root admin administrator user username guest public private basic bearer \
+    tls ssl starttls plain login ldap oauth oauth2 file include md5 sha1 sha256 sha512 bcrypt argon2 mit n/a \
     postgres postgresql mysql mariadb mongo mongodb sqlite redis valkey clickhouse elastic elasticsearch rabbitmq \
     minio minioadmin neo4j keycloak grafana docker database localhost \
     production prod staging development dev test testing local demo debug info warn warning error";
@@ -14,11 +15,12 @@ const MOST_TRIVIAL_DIGITS: usize = 2;
 /// More punctuation than this is somebody's password.
 const LONGEST_PUNCTUATION: usize = 7;
 
-/// Whether this is a small number, punctuation or a stock word, which is not masked even as a secret.
+/// Whether this is a small number, one letter, punctuation or a stock word, which is not masked even as a secret.
 pub fn is_never_masked(value: &[u8]) -> bool {
     let value = value.trim_ascii();
     let is_punctuation = value.iter().all(|byte| byte.is_ascii_punctuation() || byte.is_ascii_whitespace());
-    value.len() <= MOST_TRIVIAL_DIGITS && value.iter().all(u8::is_ascii_digit)
+    value.len() == 1
+        || value.len() <= MOST_TRIVIAL_DIGITS && value.iter().all(u8::is_ascii_digit)
         || is_punctuation && value.len() <= LONGEST_PUNCTUATION
         || value.len() < 16 && STOCK.split(' ').any(|word| value.eq_ignore_ascii_case(word.as_bytes()))
 }

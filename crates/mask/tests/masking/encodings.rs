@@ -137,7 +137,7 @@ proptest! {
 
     #[test]
     fn short_values_are_masked_as_words_however_many_there_are(
-        words in prop_oneof![vec("[xyz]{1,7}", 1..4), vec("[p-z]{3,7}", 200), vec("[p-z]{4,7}", 200)],
+        words in prop_oneof![vec("[xyz]{2,7}", 1..4), vec("[p-z]{3,7}", 200), vec("[p-z]{4,7}", 200)],
         text in vec("[xyz]{1,7}", 0..60),
         sizes in vec(1..200usize, 1..6),
     ) {

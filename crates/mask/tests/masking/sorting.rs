@@ -67,6 +67,13 @@ fn settings_are_known_by_their_looks() {
         AUTH_METHOD=standard
         NEXT_PRIVATE_SMTP_HOST=127.0.0.1
         KEYCLOAK_REALM=master
+        ACCESS_TOKEN_VALIDITY=3600
+        REFRESH_TOKEN_LIFE=30d
+        OUTPUT_TOKENS=1024
+        SEED=123
+        SECRETS_MANAGER=aws
+        CACHE_BACKEND=redis7
+        HOST=2001:470:a:b::1
         AUTHOR=ann"#;
     assert_eq!(missorted(examples, true), [""; 0]);
 }
@@ -84,6 +91,14 @@ fn in_doubt_a_value_is_secret() {
         INVITE_CODE=sunshine
         USE_PASSWORD=sunshine
         cardPin2=1234
+        DB_PASSWORD_BACKEND=Summer2024
+        DB_PASSWORD_SECOND=sunshine
+        ADMIN_PASSWORT=Sommer.2024
+        API_TOKENS=sunshine
+        WALLET_SEED=sunshine
+        REDIS_URL=redis://sunshine@cache
+        PROXY_URL=http://proxy.example.com:8080:ann:sunshine
+        PROXY_SERVER=proxy.example.com:8080:ann:sunshine
         EMPTY=
         ACCOUNT=123456
         VISA=4242 4242 4242 4242

@@ -48,6 +48,13 @@ fn a_password_is_found_in_code_markup_tables_and_commands() {
         "neo4j/Summer2024!",
         "jdbc:oracle:thin:deployer/Summer2024!@db.example.com:1521/orcl",
         "-udeployer -pSummer2024!",
+        "\u{feff}User name,Password,Link\r\ndeployer,Summer2024!,https://db.example.com\r\n",
+        "name;user;password\ndb;deployer;Summer2024!",
+        "key,value\nuser,deployer\npassword,Summer2024!",
+        "[db.example.com]:587 deployer@example.com:Summer2024!",
+        "db.example.com:8080:deployer:Summer2024!",
+        "set -x DB_PASSWORD Summer2024!",
+        "redis://Summer2024!@db.example.com",
     ] {
         check(secret, &["Summer2024!"], "deployer return [ CREATE USER define neo4j db.example.com");
     }
@@ -59,6 +66,31 @@ fn a_password_is_found_in_code_markup_tables_and_commands() {
     check("key,value\nregion,north\ntimeout,30", &[], "region timeout");
     let utf16: Vec<_> = "\u{feff}{\"password\":\"Summer2024!\"}".encode_utf16().flat_map(u16::to_le_bytes).collect();
     assert_eq!(in_chunks(&[utf16], b"<Summer2024!>", &[5], false), b"<[hush:A]>");
+}
+
+#[test]
+fn a_field_is_known_by_the_name_that_another_gives_it() {
+    for secret in [
+        r#"[{"name":"DB_PASSWORD","tags":[],"sticky":false,"value":"plum-fern"},{"value":"warehouse"}]"#,
+        r#"[{"name":"DB_PASSWORD"},{"value":"warehouse"},{"label":"password","value":"plum-fern"}]"#,
+        r#"[{"ParameterKey":"DB_PASSWORD","ParameterValue":"plum-fern"}]"#,
+        r#"{"args":["--password","plum-fern","--name","db"]}"#,
+        "<property>\n<name>DB_PASSWORD</name>\n<value>plum-fern</value>\n</property>",
+        "<dict>\n<key>DB_PASSWORD</key><string>plum-fern</string><key>Host</key><string>warehouse</string></dict>",
+        r#"<a><property name="DB_PASSWORD">plum-fern</property><id>warehouse</id></a>"#,
+    ] {
+        check(secret, &["plum-fern"], "DB_PASSWORD warehouse");
+    }
+}
+
+#[test]
+fn a_line_with_no_name_is_sorted_by_its_looks() {
+    check(
+        "port 6379\nappendonly yes\nrequirepass plumfern\nelm 4829",
+        &["plumfern", "elm 4829"],
+        "port 6379 appendonly yes",
+    );
+    check("ann,Zq81kkP0wm3xT7vB,https://example.com/", &["Zq81kkP0wm3xT7vB"], "ann https://example.com/");
 }
 
 #[test]
