@@ -71,6 +71,16 @@ fn commands_that_race_ask_once_and_start_one_keeper() {
 }
 
 #[test]
+fn at_rest_it_gives_memory_back_and_then_serves_as_before() {
+    let machine = stocked(Machine::new());
+    unlock(&machine);
+    let file = format!("/proc/{}/statm", keeper::process(&machine).unwrap().as_raw_nonzero());
+    let resident = || fs::read_to_string(&file).unwrap().split(' ').nth(1).unwrap().parse::<usize>().unwrap();
+    eventually("the keeper to rest", || resident() * rustix::param::page_size() < 10 << 20);
+    assert_eq!(machine.run(&GET_OPEN).ok(), OPEN);
+}
+
+#[test]
 fn it_holds_no_pipe_of_its_starter_open() {
     let machine = stocked(Machine::new());
     let pipeline = "hush vault get dev/TOKEN 2>&1 7>&1 | cat";

@@ -6,6 +6,9 @@ use std::{fs, thread};
 
 use hush_bench::{Goal, Machine, Memory, Mode, Report, Result, Server, median, time};
 
+/// Longer than the keeper waits before it gives memory back.
+const REST: Duration = Duration::from_secs(3);
+
 fn main() -> ExitCode {
     hush_bench::main("The keeper", measure)
 }
@@ -32,12 +35,21 @@ fn measure(mode: Mode, report: &mut Report) -> Result {
     report.value("The same with 1,000, ms", beside_true("run -s set1000 -- true")?.0, Goal::AtMost(50.0));
     report.value("`status`, ms", beside_true("status")?.0, Goal::None);
 
+    report.value("RSS right after all that, MiB", Memory::parse(&keeper("status")?)?.rss, Goal::None);
+
+    let after_a_rest = |_| {
+        thread::sleep(REST);
+        user.time("run -s set20 -- true", b"")
+    };
+    report.median("Start-up after a rest, 20 secrets, ms", mode.runs, after_a_rest)?;
+    user.time("run -s set1000 -- true", b"")?;
+    thread::sleep(REST);
     let nanoseconds = || Result::Ok(keeper("schedstat")?.split(' ').next().unwrap_or_default().parse::<f64>()?);
-    let (before, rest) = (nanoseconds()?, mode.duration.min(Duration::from_secs(10)));
-    thread::sleep(rest);
-    report.value("CPU at rest, µs a second", (nanoseconds()? - before) / 1e3 / rest.as_secs_f64(), Goal::None);
+    let before = nanoseconds()?;
+    thread::sleep(mode.duration);
+    report.value("CPU at rest, µs a second", (nanoseconds()? - before) / 1e3 / mode.duration.as_secs_f64(), Goal::None);
     let memory = Memory::parse(&keeper("status")?)?;
-    report.value("RSS at rest after all that, MiB", memory.rss, Goal::AtMost(10.0));
+    report.value("RSS at rest, MiB", memory.rss, Goal::AtMost(10.0));
     report.value("Of that, not program files, MiB", memory.own, Goal::None);
     user.output("lock").map(drop)
 }

@@ -5,6 +5,7 @@
 
 mod client;
 pub(crate) mod process;
+mod rest;
 mod server;
 #[cfg_attr(unix, path = "socket_unix.rs")]
 #[cfg_attr(windows, path = "socket_windows.rs")]

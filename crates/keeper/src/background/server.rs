@@ -11,6 +11,7 @@ use hush_base::{Cancel, Context, Error, Home, Result, Ui};
 use secrecy::SecretString;
 
 use super::process;
+use super::rest::Rest;
 use super::socket::{self, Listener, Stream};
 use super::wire::{self, Event, Hello, Reply, Status};
 use crate::KeeperError;
@@ -29,6 +30,7 @@ pub(super) struct Server {
     awake_until: Instant,
     program: (PathBuf, Option<(u64, SystemTime)>),
     ending: Cancel,
+    rest: Rest,
 }
 
 impl Server {
@@ -37,7 +39,8 @@ impl Server {
             Status { process: std::process::id(), ends: after(now(), life), has_screen: keeper.screen().is_some() };
         let program = std::env::current_exe().unwrap_or_default();
         let program = (program.clone(), fingerprint(&program));
-        Self { keeper, home, status, awake_until: Instant::now() + life, program, ending: Cancel::default() }
+        let awake_until = Instant::now() + life;
+        Self { keeper, home, status, awake_until, program, ending: Cancel::default(), rest: Rest::start() }
     }
 
     /// Serves until the time is up, someone locks the vault, or the socket is no longer this keeper's.
@@ -47,7 +50,7 @@ impl Server {
         thread::spawn(move || {
             loop {
                 match (accepting.accept(), weak.upgrade()) {
-                    (Ok(stream), Some(server)) => _ = thread::Builder::new().spawn(move || server.converse(stream)),
+                    (Ok(stream), Some(server)) => _ = thread::Builder::new().spawn(move || server.serve(stream)),
                     (Err(_), Some(_)) => thread::sleep(Duration::from_millis(50)),
                     (_, None) => return,
                 }
@@ -66,6 +69,12 @@ impl Server {
     /// Whether it is in date, and hush has not been upgraded under it.
     fn is_current(&self) -> bool {
         now() < self.status.ends && Instant::now() < self.awake_until && fingerprint(&self.program.0) == self.program.1
+    }
+
+    fn serve(&self, stream: Stream) {
+        // A caller that has gone, or is no hush, cannot be told anything.
+        _ = self.converse(stream);
+        self.rest.put_off();
     }
 
     fn converse(&self, stream: Stream) -> io::Result<()> {
