@@ -3,8 +3,6 @@
 use std::process::ExitCode;
 use std::time::Duration;
 
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-
 use crate::{Result, Run, median_of};
 
 /// How much to measure.
@@ -91,8 +89,7 @@ pub fn main(title: &str, measure: impl FnOnce(Mode, &mut Report) -> Result) -> E
             return ExitCode::from(2);
         }
     };
-    let files = getrlimit(Resource::Nofile);
-    _ = setrlimit(Resource::Nofile, Rlimit { current: files.maximum, ..files });
+    _ = rlimit::increase_nofile_limit(u64::MAX);
 
     println!("\n## {title}{}\n", if mode.quick { " (quick run)" } else { "" });
     print_row(["Figure", "hush", "Ceiling", "Ratio"], "Goal", "Result");

@@ -35,7 +35,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         assert_eq!(Chain::id_of(&fuzzed.compacted()), Ok(id));
         let mut files = CHAIN.entries().map(|(_, file)| file.clone());
         if let Ok(chain) = Chain::read(files.next().unwrap(), [fuzzed.clone()].into_iter().chain(files).collect()) {
-            assert!(CHAIN.has(id) && chain.seats().eq(CHAIN.seats()), "an entry was forged");
+            assert!(CHAIN.has(id) && chain.teammates().eq(CHAIN.teammates()), "an entry was forged");
         }
         assert!(Chain::read(fuzzed, Vec::new()).is_err() || id == CHAIN.id(), "a founding entry was forged");
     }

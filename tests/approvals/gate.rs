@@ -193,6 +193,19 @@ fn a_wrong_clock_is_named() {
 }
 
 #[test]
+fn a_first_approver_that_could_not_meet_a_rule_is_not_paired() {
+    let (relay, machine, laptop) = (Relay::start(), Machine::new(), desktop().1);
+    add_secret(&machine, "prod/KEY", "plum-fern-7391", "fingerprint");
+    let pairing = machine.spawn(&["approvals", "pair", "--relay", &relay.url, "--no-qr"]);
+    laptop.run(&["approvals", "accept", &pairing.stdout.first_line(), "--name", "laptop"]).ok();
+    let (name, set) = ("laptop".into(), "prod".parse().unwrap());
+    pairing.finish().fails_with(hush_keeper::KeeperError::FirstApproverGivesNoFingerprint { name, set });
+    machine.run(&["vault", "rule", "prod", "ask"]).ok();
+    let _laptop = Laptop::pair(&relay.url, &machine, "laptop");
+    machine.run(&["run", "-s", "prod", "--", "true"]).ok();
+}
+
+#[test]
 fn a_rule_that_only_a_laptop_with_no_reader_could_meet_is_tried_first() {
     let (_relay, machine, laptop) = box_and_laptop();
     add_secret(&machine, "prod/KEY", "plum-fern-7391", "ask");

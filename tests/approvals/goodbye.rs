@@ -24,9 +24,12 @@ fn goodbye(to_approver: &str) -> Value {
 fn after_its_only_phone_has_left_a_machine_drops_its_grants_and_may_pair_again_but_loosen_nothing() {
     let (relay, machine) = (Relay::start(), Machine::new());
     add_secret(&machine, "KEY", "plum-fern-7391", "ask");
-    add_secret(&machine, "prod/KEY", "plum-fern-7391", "fingerprint");
+    add_secret(&machine, "prod/KEY", "plum-fern-7391", "ask");
     let pairing = machine.spawn(&["approvals", "pair", "--relay", &relay.url, "--no-qr"]);
     let phone = Puppet::accepting(&relay, pairing, "phone", |hello, _| hello.caps = vec![Cap::Passkey, Cap::Goodbye]);
+    // As 0.1.0 could leave it: a rule that this phone, with no passkey, cannot meet.
+    let set = machine.hush_home().join("vault/prod/set.json");
+    std::fs::write(&set, std::fs::read_to_string(&set).unwrap().replace(r#""ask""#, r#""fingerprint""#)).unwrap();
     let running = machine.spawn(RUN);
     phone.send(&phone.message(1).answer("session", "dialog"));
     running.finish().ok();

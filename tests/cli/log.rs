@@ -18,6 +18,15 @@ fn logged(machine: &Machine, flags: &[&str]) -> Vec<usize> {
 }
 
 #[test]
+fn a_reader_may_leave_before_the_end() {
+    let machine = Machine::new();
+    fs::create_dir(machine.hush_home()).unwrap();
+    fs::write(machine.hush_home().join("journal.jsonl"), entries(0..9000)).unwrap();
+    let line = "set -o pipefail; hush log -n 9000 | head -n 1";
+    assert!(crate::support::finish(machine.program("bash").args(["-c", line]), b"").ok().starts_with("WHEN"));
+}
+
+#[test]
 fn the_newest_entries_come_in_order_whatever_is_torn_between_them() {
     let machine = Machine::new();
     assert!(logged(&machine, &[]).is_empty());

@@ -9,7 +9,7 @@ use serde_json::json;
 use crate::approver::Screen;
 use crate::assert_says;
 use crate::desktop::Desktop;
-use crate::keeper::{GUARDED, UNLOCK, stocked, unlock_at_screen};
+use crate::keeper::{self, GUARDED, UNLOCK, stocked, unlock_at_screen};
 use crate::shell::Shell;
 use crate::support::{Machine, Running};
 
@@ -91,6 +91,17 @@ fn a_folder_is_covered_from_any_terminal_until_the_grant_is_revoked() {
     shell.run("cd app/src && hush run -s prod -- true", 0);
     machine.run(&["approvals", "revoke"]).ok();
     shell.run("hush run -s prod -- true", 125);
+}
+
+#[test]
+fn a_grant_that_ends_with_its_keeper_says_so() {
+    let machine = stocked(Machine::new());
+    let unlock_for = |time| keeper::succeed(&machine.command(&["unlock", "--for", time]), &[UNLOCK]);
+    let allow = || keeper::succeed(&machine.command(&["allow", "-s", "prod", "--dir", "."]), &[UNLOCK]);
+    assert!(!unlock_for("1h").contains("grants ended"));
+    assert_says(&allow(), "it ends sooner, with the keeper");
+    assert_says(&unlock_for("9h"), "the grants ended with the old one");
+    assert!(!allow().contains("ends sooner"));
 }
 
 #[test]

@@ -98,6 +98,7 @@ fn with_nobody_to_ask_it_stands_in_for_what_a_person_types_and_for_nothing_else(
         let shown = shell.run(line, status);
         assert!(shown.contains(NOBODY_TO_ASK) && !shown.contains(UNLOCK.0), "{shown}");
     }
+    assert_says(&shell.run("SSH_CONNECTION=x hush run -s prod -- true", 125), "`hush allow` takes the passphrase");
     shell.enter("hush allow -s prod");
     shell.terminal.answer("Vault passphrase, to run any command with the set prod, for 8h", PASSPHRASE);
     shell.ends_with(0);

@@ -9,7 +9,9 @@ use std::time::Duration;
 
 use hush_client::{Cancel, Context, Error, Home, Result, Ui};
 use hush_keeper::background::wire;
-use hush_keeper::operations::{Allow, NewValue, Purpose, Read as ReadSecrets, Request, Reservation, SetRule, Store};
+use hush_keeper::operations::{
+    Allow, AnyOperation, NewValue, Purpose, Read as ReadSecrets, Reservation, SetRule, Store,
+};
 use hush_keeper::{Caller, Masking, Operation, Output, Rule, RuleSpec, Run, SetSource};
 use secrecy::SecretString;
 use serde_json::json;
@@ -151,7 +153,7 @@ fn broken_messages_get_nothing_and_hold_nobody_up() {
         let keeper = keeper::process(&machine);
         let connect = || UnixStream::connect(machine.hush_home().join("keeper/socket")).unwrap();
         let _silent = connect();
-        let (hello, request) = (frame(&env!("CARGO_PKG_VERSION")), frame(&(caller(), Request::from(read_prod()))));
+        let (hello, request) = (frame(&env!("CARGO_PKG_VERSION")), frame(&(caller(), AnyOperation::from(read_prod()))));
         let cut_short = (0..request.len()).step_by(5).map(|length| request[..length].to_vec());
         for message in cut_short.chain([vec![0xff; 64], frame(&[0xff_u8; 32]), request.repeat(2)]) {
             let (mut stream, mut answer) = (connect(), Vec::new());

@@ -112,6 +112,16 @@ fn an_empty_pipe_does_not_replace_a_value() {
 }
 
 #[test]
+fn an_empty_line_of_a_file_replaces_a_setting_but_no_secret() {
+    let machine = Machine::new();
+    let import = |file: &str| machine.pipe(&["vault", "import", "-", "--force", "--rule", "open"], file);
+    import("API_KEY=plum\nREGION=north\nUNUSED_KEY=\n").ok();
+    import("API_KEY=\"\"\nREGION=south\n").exits(1, "with empty values: API_KEY");
+    import("REGION=\nUNUSED_KEY=\n").ok();
+    assert_eq!(exported(&machine, "default"), values(&[("API_KEY", "plum"), ("REGION", ""), ("UNUSED_KEY", "")]));
+}
+
+#[test]
 fn a_value_past_the_limit_is_refused() {
     let refused = Machine::new().pipe(&["vault", "add", "BIG"], vec![0xff; MAX_VALUE + 1]);
     refused.exits(1, "default/BIG is larger than 16 MiB");

@@ -3,7 +3,7 @@
 //! A machine that never has may change its own settings unasked, or it could not be set up. The record keeps a
 //! program from getting that freedom back by hiding the screen.
 
-use hush_base::{Home, Result};
+use hush_base::{Error, Home, Result};
 use serde::{Deserialize, Serialize};
 
 const FILE: &str = "relay/guarded.json";
@@ -23,6 +23,11 @@ pub fn load(home: &Home) -> Result<Option<Guard>> {
 /// Records that this machine has a screen or an approver.
 pub fn raise(home: &Home) -> Result<()> {
     if load(home)?.is_some() { Ok(()) } else { save(home, Guard::default()) }
+}
+
+/// For a first pairing that is taken back at once.
+pub fn forget(home: &Home) -> Result<()> {
+    std::fs::remove_file(home.path(FILE)).map_err(|cause| Error::file("remove", &home.path(FILE), cause))
 }
 
 pub(crate) fn save(home: &Home, guard: Guard) -> Result<()> {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use crate::ClientError;
 use hush_approvals::clock::time_until;
 pub use hush_approvals::listener::Biometry;
 use hush_approvals::listener::{self, Arrival, Released, SetHolder};
@@ -40,13 +41,12 @@ pub fn listen(context: &Context, screen: Screen, biometry: Biometry) -> Result<(
 /// Asks for a passphrase in a dialog, which leaves the screen when `cancel` fires.
 pub fn passphrase_dialog(screen: &Screen, prompt: &str, timeout: Duration, cancel: &Cancel) -> Result<SecretString> {
     if screen.is_replaceable() {
-        return Err(Error::refused("the dialog program lies where any program of yours could swap it")
-            .hint("give the passphrase at a terminal, with `hush unlock`, or install zenity for the whole system"));
+        return Err(ClientError::ReplaceableDialog.into());
     }
     let (dismiss, _hook) = dismiss_on(cancel);
     let typed = screen.passphrase(prompt, timeout, &dismiss).map_err(Error::refused)?;
     cancel.check()?;
-    typed.ok_or_else(|| Error::refused("no passphrase was given"))
+    typed.ok_or_else(|| ClientError::NoPassphrase.into())
 }
 
 /// The keeper, as the holder of the sets that requesters ask for.

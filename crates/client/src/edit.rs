@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use hush_base::{Context, Error, Result};
+use hush_base::{Context, Result};
 use hush_keeper::envfile::{self, Doubt, Parsed, Warning};
 use hush_keeper::operations::{BeginEdit, NewValue, ReceiveAside, Received, Reservation, SaveEdit};
 use hush_keeper::{Secret, SecretName, SecretRef, SetName, names};
 use zeroize::Zeroizing;
 
+use crate::ClientError;
 use crate::perform;
 
 /// Starts each line that hush writes for the person.
@@ -30,10 +31,8 @@ pub struct Edited {
 pub fn edit(context: &Context, set: &SetName, editor: Editor) -> Result<Edited> {
     let (secrets, reservation) = perform(context, BeginEdit(set.clone()))?;
     let (lines, left_out) = envfile::draft(&secrets);
-    let before = envfile::parse(&lines).map_err(|cause| {
-        Error::failed(format!("{set} does not fit a file: {cause}"))
-            .hint("change one value with `hush vault add --force`")
-    })?;
+    let before = envfile::parse(&lines)
+        .map_err(|cause| ClientError::NotEditable { set: set.clone(), cause: cause.to_string() })?;
     let mut heading =
         format!("the set {set}. Save and quit to store it; a deleted line removes its name. Comments are not kept");
     if !left_out.is_empty() {
@@ -73,7 +72,7 @@ fn until_readable(file: &mut Zeroizing<Vec<u8>>, before: &Parsed, editor: Editor
         file.clone_from(&shown);
         editor(file)?;
         if *file == shown {
-            return Err(Error::failed(format!("the edit has a mistake: {problem}")));
+            return Err(ClientError::BadEdit(problem.to_string()).into());
         }
     }
 }

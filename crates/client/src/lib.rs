@@ -7,6 +7,7 @@ pub mod approvals;
 pub mod doctor;
 pub mod edit;
 pub mod errands;
+mod error;
 pub mod init;
 pub mod links;
 pub mod run;
@@ -15,6 +16,7 @@ pub mod shield;
 pub mod team;
 pub mod vault;
 
+pub use error::ClientError;
 pub use hush_base::{
     Cancel, Cause, Context, Error, Home, HomeError, Hook, Kind, Report, Result, Ui, http, journal, redact,
 };

@@ -14,7 +14,7 @@ pub use hush_keeper::operations::{Purpose, Reservation};
 use hush_keeper::{Caller, Ref, Secret, SetInfo, SetName, VaultError, envfile};
 use zeroize::Zeroizing;
 
-use crate::{links, perform};
+use crate::{ClientError, links, perform};
 
 const WARNINGS_SHOWN: usize = 50;
 
@@ -58,9 +58,8 @@ pub fn parse_values(context: &Context, source: &str, file: &[u8]) -> Result<Vec<
 
 /// As [`parse_values`], for a file that is loaded over the values `beneath`.
 pub fn parse_values_over(context: &Context, source: &str, file: &[u8], beneath: &[Secret]) -> Result<Vec<Secret>> {
-    let envfile::Parsed { secrets, warnings } = envfile::parse_over(file, beneath).map_err(|cause| {
-        Error::failed(format!("{source}: {cause}")).hint("nothing was taken from it; correct it and try again")
-    })?;
+    let envfile::Parsed { secrets, warnings } = envfile::parse_over(file, beneath)
+        .map_err(|cause| ClientError::BadFile { file: source.into(), cause: cause.to_string() })?;
     warnings.iter().take(WARNINGS_SHOWN).for_each(|warning| context.ui.note(&format!("{source}: {warning}")));
     if warnings.len() > WARNINGS_SHOWN {
         context.ui.note(&format!("{source}: {} more warnings", warnings.len() - WARNINGS_SHOWN));

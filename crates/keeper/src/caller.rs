@@ -22,6 +22,7 @@ const VOLATILE: &[&str] = &[
     "PWD",
     "OLDPWD",
     "SHLVL",
+    "ATUIN_HISTORY_ID",
     "COLUMNS",
     "LINES",
     "GPG_TTY",

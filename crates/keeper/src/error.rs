@@ -34,6 +34,9 @@ pub enum KeeperError {
     #[error("nobody could meet the rule {0}, and it could then not be changed back")]
     #[diagnostic(help("nothing was changed; first enrol a finger here, or pair a phone that has a passkey"))]
     CannotBeMet(Rule),
+    #[error("{name} can give no fingerprint, which the rule of {set} demands, so it was not paired")]
+    #[diagnostic(help("pair a device that has a reader or a passkey first, or run `hush vault rule {set} ask`"))]
+    FirstApproverGivesNoFingerprint { name: String, set: SetName },
     #[error("{0} is reserved for one login, and is never asked")]
     #[diagnostic(help("pair it again with `hush approvals pair`"))]
     Reserved(String),
@@ -81,6 +84,9 @@ pub enum KeeperError {
         "nothing was stored; for another project, add --name NAME. For this one, use `hush vault import FILE --set {0} --force`"
     ))]
     HoldsOtherValues(SetName),
+    #[error("{file} would replace stored secrets with empty values: {names}")]
+    #[diagnostic(help("nothing was stored; take those lines out, or first remove the secrets with `hush vault rm`"))]
+    Blanked { file: String, names: String },
     #[error("the set {0} does not read back as it was stored")]
     #[diagnostic(help("keep your files, and check the disk that the vault is on"))]
     NotReadBack(SetName),

@@ -28,7 +28,7 @@ pub struct Call<'a> {
     pub(crate) caller: &'a Caller,
     /// Has the caller show that it knows the vault's passphrase, for the purpose given.
     pub(crate) proves_owner: &'a dyn Fn(&str) -> Result<bool>,
-    pub(crate) team: team::Found,
+    pub(crate) team: team::TeamCache,
     /// Where its sets are, if that was settled by an earlier call.
     pub(crate) whereabouts: Option<&'a Whereabouts>,
 }
@@ -126,7 +126,7 @@ impl Keeper {
         caller: &'a Caller,
         proves_owner: &'a dyn Fn(&str) -> Result<bool>,
     ) -> Call<'a> {
-        Call { keeper: self, context, caller, proves_owner, team: team::Found::default(), whereabouts: None }
+        Call { keeper: self, context, caller, proves_owner, team: team::TeamCache::default(), whereabouts: None }
     }
 }
 

@@ -12,7 +12,7 @@ use hush_vault::{Batch, Entry, Error as VaultError, Marks, Ref, Rule, SecretRef,
 use serde::{Deserialize, Serialize};
 
 use crate::Call;
-use crate::team::{Presence, Team};
+use crate::team::{Team, TeamHere};
 
 /// Has the vault's own methods, each of which goes to where its set is kept.
 pub(crate) struct Sets<'a> {
@@ -60,7 +60,7 @@ impl Whereabouts {
 impl Sets<'_> {
     pub fn all(&self) -> Result<Vec<SetInfo>> {
         let mut sets: BTreeMap<_, _> = self.vault.sets()?.into_iter().map(|set| (set.name.clone(), set)).collect();
-        match self.call.team().and_then(|team| Ok((team.seat()?.sets.clone(), team))) {
+        match self.call.team().and_then(|team| Ok((team.teammate()?.sets.clone(), team))) {
             Ok((names, _)) => {
                 for name in names {
                     match self.set(&name) {
@@ -69,7 +69,7 @@ impl Sets<'_> {
                     }
                 }
             }
-            Err(_) if matches!(self.call.presence(), Presence::Absent) => {}
+            Err(_) if matches!(self.call.presence(), TeamHere::Absent) => {}
             Err(why) => self.call.note(format!("the team's sets are not listed: {why}")),
         }
         Ok(sets.into_values().collect())
@@ -182,11 +182,11 @@ impl Sets<'_> {
         }
         let serves = |team_wins: bool| Ok::<_, VaultError>(team_wins || !self.vault.has_set(name)?);
         match self.call.presence() {
-            Presence::Usable(team) if team.chain.origin(name).is_some() => {
+            TeamHere::Usable(team) if team.chain.origin(name).is_some() => {
                 let team_wins = team.memory().is_none_or(|memory| memory.winning().any(|it| it == name));
                 Ok(serves(team_wins)?.then_some(team))
             }
-            Presence::Unusable { folder, why, known_sets, winning } => {
+            TeamHere::Unusable { folder, why, known_sets, winning } => {
                 let is_claimed = known_sets.contains(name) || folder.claims(name) || self.call.caller.has_machine_key();
                 if is_claimed && serves(winning.contains(name))? { Err(why) } else { Ok(None) }
             }

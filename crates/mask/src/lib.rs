@@ -16,4 +16,4 @@ mod stream;
 pub use chunk::Chunk;
 pub use masker::Masker;
 pub use secrets::Secrets;
-pub use sort::{is_never_masked, is_printed_widely, is_setting};
+pub use sort::{is_never_masked, is_setting, printed_widely};

@@ -11,7 +11,7 @@ use tokio::task::spawn_blocking;
 
 use crate::keys::Held;
 use crate::refusal::Refusal;
-use crate::{Event, Overseer, Request, locked};
+use crate::{Event, Overseer, ShownRequest, locked};
 
 /// Each waiting request keeps its body, so their number needs a bound.
 const MOST_WAITING: usize = 64;
@@ -19,7 +19,7 @@ const MOST_WAITING: usize = 64;
 pub struct Asking {
     overseer: Arc<dyn Overseer>,
     places: Semaphore,
-    /// Locked by the request whose turn it is. It holds when each [`Request::scope`] was last refused.
+    /// Locked by the request whose turn it is. It holds when each [`ShownRequest::scope`] was last refused.
     turn: Arc<tokio::sync::Mutex<HashMap<String, Instant>>>,
     told_misplaced: Mutex<BTreeSet<String>>,
 }
@@ -30,7 +30,7 @@ impl Asking {
     }
 
     /// Waits for a person's answer. Dropping this future, as hyper does when the client hangs up, ends the question.
-    pub async fn ask(&self, request: Request) -> Result<(), Refusal> {
+    pub async fn ask(&self, request: ShownRequest) -> Result<(), Refusal> {
         let arrived = Instant::now();
         let request = Arc::new(request);
         if self.is_covered(&request).await {
@@ -74,12 +74,12 @@ impl Asking {
         }
     }
 
-    async fn is_covered(&self, request: &Arc<Request>) -> bool {
+    async fn is_covered(&self, request: &Arc<ShownRequest>) -> bool {
         let (overseer, request) = (self.overseer.clone(), request.clone());
         spawn_blocking(move || overseer.has_allowed(&request)).await.unwrap_or(false)
     }
 
-    async fn deny(&self, request: &Request, refusal: Refusal) -> Result<(), Refusal> {
+    async fn deny(&self, request: &ShownRequest, refusal: Refusal) -> Result<(), Refusal> {
         self.tell(Event::Denied { request: request.clone(), reason: refusal.to_string() }).await;
         Err(refusal)
     }

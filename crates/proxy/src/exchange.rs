@@ -9,7 +9,7 @@ use hyper::http::request::Parts;
 use hyper::{HeaderMap, Method, Request, Response, StatusCode, Uri, Version};
 
 use crate::body::{self, Stream, Upload};
-use crate::judge::{self, Nature};
+use crate::judge::{self, Classification};
 use crate::keys::{Held, Keyring};
 use crate::refusal::Refusal;
 use crate::{Event, Shared, account, aws, scrub, swap};
@@ -80,9 +80,9 @@ async fn put_keys(
     } else if judge::needs_body(head, upload) {
         upload.peek().await?;
     }
-    let nature = Nature::of(host, head, upload, signed.as_ref());
-    let describe = |upload: &Upload| account::Request::new(&keys, host, head, &nature, upload);
-    match verdict(&keys, head, &nature, signed.as_ref()) {
+    let class = Classification::of(host, head, upload, signed.as_ref());
+    let describe = |upload: &Upload| account::ShownRequest::new(&keys, host, head, &class, upload);
+    match verdict(&keys, head, &class, signed.as_ref()) {
         Ok(Verdict::Pass) => keys.iter().for_each(|key| shared.count(&key.name)),
         Ok(_) => {
             upload.hold().await?;
@@ -105,7 +105,7 @@ async fn put_keys(
 fn verdict(
     keys: &[Arc<Held>],
     head: &Parts,
-    nature: &Nature,
+    class: &Classification,
     signed: Option<&aws::Signed>,
 ) -> Result<Verdict, Refusal> {
     keys.iter().try_for_each(|key| key.value().map(drop))?;
@@ -113,7 +113,7 @@ fn verdict(
     if let Some(name) = REROUTING.into_iter().find(|name| head.headers.contains_key(*name)) {
         return Err(Refusal::Rerouted(name));
     }
-    let strictest = keys.iter().map(|key| nature.verdict(&key.binding)).max();
+    let strictest = keys.iter().map(|key| class.verdict(&key.binding)).max();
     strictest.filter(|verdict| *verdict != Verdict::Deny).ok_or(Refusal::DeniedByRule)
 }
 

@@ -38,7 +38,7 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-pub use account::{Body, Content, RefUpdate, Request};
+pub use account::{Body, Content, RefUpdate, ShownRequest};
 pub use environment::Environment;
 pub use error::ProxyError;
 use hush_base::{Cancel, Result};
@@ -53,10 +53,10 @@ use tokio::sync::watch;
 pub trait Overseer: Send + Sync + 'static {
     /// Asks a person, about one request at a time. `cancel` fires if the client hangs up or the keys are taken away.
     /// An error refuses the request, and the command is told its cause.
-    fn ask(&self, request: &Request, cancel: &Cancel) -> Result<()>;
+    fn ask(&self, request: &ShownRequest, cancel: &Cancel) -> Result<()>;
 
     /// Whether an earlier answer covers `request`, which then does not wait behind other questions.
-    fn has_allowed(&self, _request: &Request) -> bool {
+    fn has_allowed(&self, _request: &ShownRequest) -> bool {
         false
     }
 
@@ -67,7 +67,7 @@ pub trait Overseer: Send + Sync + 'static {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Event {
     /// A request with a stand-in was refused, by a rule or by the proxy, with no question of its own.
-    Denied { request: Request, reason: String },
+    Denied { request: ShownRequest, reason: String },
     /// `host` answered 401 to a request that had a key's stand-in outside its binding. Told once for each key.
     Misplaced { key: String, host: Host, binding: Binding },
 }

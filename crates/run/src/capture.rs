@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use crate::{Ending, Error, Job, os};
+use crate::{Ending, Error, Launch, os};
 
 /// How much of each stream's beginning and end is kept. Failures are mostly explained at the end.
 const HEAD: usize = 4 * 1024;
@@ -61,7 +61,7 @@ impl CaptureHandle {
     }
 }
 
-impl Job {
+impl Launch {
     /// Runs the command in a process group of its own. The group ends with the command, at `timeout`, when `handle`
     /// stops it, and when this process dies. Returns `None` if it was stopped.
     pub fn capture(self, timeout: Duration, handle: &CaptureHandle) -> Result<Option<Captured>, Error> {

@@ -1,13 +1,12 @@
 //! A command, and the secrets that it is given.
 
-use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use hush_mask::{Secrets, is_printed_widely};
+use hush_mask::{Secrets, printed_widely};
 use tempfile::TempDir;
 use zeroize::Zeroizing;
 
@@ -23,7 +22,7 @@ const OWN_CREDENTIALS: [&str; 3] = ["HUSH_CREATE_TOKEN", "HUSH_RELAY_TOKEN", "HU
 pub(crate) const FOLDER_PREFIX: &str = "hush-";
 
 #[derive(Clone, Default)]
-pub struct Job {
+pub struct Launch {
     /// From [`locate`].
     pub program: PathBuf,
     /// The command as it was typed, its name first.
@@ -74,7 +73,7 @@ pub fn locate(name: &OsStr, dir: &Path) -> Result<PathBuf, Error> {
     })
 }
 
-impl Job {
+impl Launch {
     /// Runs the command on this process's terminal and streams, and passes its signals on.
     pub fn run(self, caught: Caught) -> Result<Outcome, Error> {
         os::run(self, caught)
@@ -124,9 +123,8 @@ impl Job {
 
     pub(crate) fn into_secrets(self) -> Secrets {
         let (masked, plain): (Vec<_>, Vec<_>) = self.variables.into_iter().partition(|variable| variable.masked);
-        let known: HashSet<_> =
-            plain.iter().filter(|it| is_printed_widely(&it.name, &it.value)).map(|it| &*it.value).collect();
-        masked.into_iter().filter(|it| !known.contains(&*it.value)).map(|it| (it.name, it.value)).collect()
+        let known = printed_widely(plain.iter().map(|it| (&*it.name, &**it.value)));
+        masked.into_iter().filter(|it| !known.contains(&**it.value)).map(|it| (it.name, it.value)).collect()
     }
 }
 
@@ -139,8 +137,8 @@ pub(crate) struct Staged {
 }
 
 impl Staged {
-    fn write(&mut self, job: &Job, name: &str, value: &[u8]) -> io::Result<Zeroizing<Vec<u8>>> {
-        let folder = self.folder.take().map_or_else(|| job.folder_for_files(), Ok)?;
+    fn write(&mut self, launch: &Launch, name: &str, value: &[u8]) -> io::Result<Zeroizing<Vec<u8>>> {
+        let folder = self.folder.take().map_or_else(|| launch.folder_for_files(), Ok)?;
         let path = self.folder.insert(folder).path().join(name);
         let mut options = File::options();
         #[cfg(unix)]

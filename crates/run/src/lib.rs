@@ -1,12 +1,12 @@
 //! Runs a child process with secrets masked in its output.
 //!
-//! [`Job::run`] stands in for the command, at a terminal or in a pipeline. [`Job::capture`] runs it
+//! [`Launch::run`] stands in for the command, at a terminal or in a pipeline. [`Launch::capture`] runs it
 //! apart from both and returns what it printed.
 
 mod alteration;
 mod capture;
 mod confinement;
-mod job;
+mod launch;
 #[cfg(unix)]
 mod unix;
 #[cfg(not(unix))]
@@ -17,13 +17,13 @@ use std::io;
 pub use alteration::{Alteration, Harm};
 pub use capture::{CaptureHandle, Captured};
 pub use confinement::{Confinement, Walls, build_if_started_to};
-pub use job::{Job, Variable, locate, private_folder};
+pub use launch::{Launch, Variable, locate, private_folder};
 #[cfg(unix)]
 use unix as os;
 #[cfg(not(unix))]
 use windows as os;
 
-pub use os::{Caught, Signals, allow_many_files, exit_by_signal, forbid_core_dumps, is_fed_input};
+pub use os::{Caught, Signals, exit_by_signal, forbid_core_dumps, is_fed_input};
 
 /// How a command came to its end.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -34,7 +34,7 @@ pub enum Ending {
     TimedOut,
 }
 
-/// What [`Job::run`] saw.
+/// What [`Launch::run`] saw.
 #[derive(Debug)]
 pub struct Outcome {
     pub ending: Ending,

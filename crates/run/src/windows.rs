@@ -12,7 +12,7 @@ use windows_sys::Win32::System::Console::{CTRL_BREAK_EVENT, CTRL_C_EVENT, SetCon
 use zeroize::Zeroizing;
 
 use crate::alteration::{Alteration, Destination};
-use crate::{CaptureHandle, Ending, Error, Job, Outcome};
+use crate::{CaptureHandle, Ending, Error, Launch, Outcome};
 
 /// How long to wait, once the command has ended, for processes that it left behind to stop writing.
 const LINGER: Duration = Duration::from_millis(250);
@@ -61,9 +61,6 @@ fn leave_keys_to_command(on: bool) -> io::Result<()> {
     }
 }
 
-/// Windows has no such limit.
-pub fn allow_many_files() {}
-
 /// Windows writes no dump unless an administrator has asked for them.
 pub fn forbid_core_dumps() {}
 
@@ -79,15 +76,17 @@ pub fn is_in_memory(_: &Path) -> bool {
     false
 }
 
-pub fn run(job: Job, _caught: Caught) -> Result<Outcome, Error> {
+pub fn run(launch: Launch, _caught: Caught) -> Result<Outcome, Error> {
     let destinations = [
         (!io::stdout().is_terminal()).then(|| stdout_destination().unwrap_or(Destination::Other)),
         (!io::stderr().is_terminal()).then_some(Destination::Other),
     ];
-    let output = if job.masks_anything() { Stdio::piped } else { Stdio::inherit };
+    let output = if launch.masks_anything() { Stdio::piped } else { Stdio::inherit };
     let stdio = [Stdio::inherit(), output(), output()];
     let (ending, maskers) =
-        supervise(job, stdio, [&mut io::stdout(), &mut io::stderr()], destinations.map(|to| to.is_none()), || false)?;
+        supervise(launch, stdio, [&mut io::stdout(), &mut io::stderr()], destinations.map(|to| to.is_none()), || {
+            false
+        })?;
     let alterations = maskers.iter().zip(destinations).filter_map(|(masker, to)| Alteration::of(masker, to?));
     Ok(Outcome { ending, alteration: alterations.reduce(Alteration::worst), interrupted_alone: false })
 }
@@ -101,11 +100,11 @@ fn stdout_destination() -> io::Result<Destination> {
     Ok(if file.is_file() && file.len() == 0 && !is_shared { Destination::OwnFile } else { Destination::Other })
 }
 
-pub fn capture(job: Job, timeout: Duration, handle: &CaptureHandle) -> Result<(Ending, usize), Error> {
+pub fn capture(launch: Launch, timeout: Duration, handle: &CaptureHandle) -> Result<(Ending, usize), Error> {
     let (started, [mut stdout, mut stderr]) = (Instant::now(), handle.sinks());
     let is_over = || handle.is_stopped() || started.elapsed() >= timeout;
     let (ending, maskers) = supervise(
-        job,
+        launch,
         [Stdio::null(), Stdio::piped(), Stdio::piped()],
         [&mut stdout, &mut stderr],
         [true; 2],
@@ -115,27 +114,27 @@ pub fn capture(job: Job, timeout: Duration, handle: &CaptureHandle) -> Result<(E
 }
 
 fn supervise(
-    job: Job,
+    launch: Launch,
     [stdin, stdout, stderr]: [Stdio; 3],
     mut sinks: [&mut dyn Write; 2],
     displayed: [bool; 2],
     is_over: impl Fn() -> bool,
 ) -> Result<(Ending, [Masker; 2]), Error> {
-    let staged = job.stage()?;
-    let mut command = Command::new(&job.program);
-    command.args(job.argv.iter().skip(1)).current_dir(&job.dir).stdin(stdin).stdout(stdout).stderr(stderr);
-    for name in job.not_inherited() {
+    let staged = launch.stage()?;
+    let mut command = Command::new(&launch.program);
+    command.args(launch.argv.iter().skip(1)).current_dir(&launch.dir).stdin(stdin).stdout(stdout).stderr(stderr);
+    for name in launch.not_inherited() {
         command.env_remove(name);
     }
     for (name, value) in &staged.environment {
         command.env(name, str::from_utf8(value).map_err(|_| Error::NotText(name.clone()))?);
     }
-    let mut tree = Tree(command.spawn().map_err(|cause| job.explain(cause))?);
+    let mut tree = Tree(command.spawn().map_err(|cause| launch.explain(cause))?);
     let (sender, chunks) = mpsc::sync_channel(QUEUE);
     tree.0.stdout.take().into_iter().for_each(|pipe| forward(0, pipe, sender.clone()));
     tree.0.stderr.take().into_iter().for_each(|pipe| forward(1, pipe, sender.clone()));
     drop(sender);
-    let secrets = job.into_secrets();
+    let secrets = launch.into_secrets();
     let mut maskers =
         displayed.map(|shown| if shown { Masker::for_display(secrets.clone()) } else { Masker::new(secrets.clone()) });
     let mut show = |stream: usize, bytes: &[u8]| {

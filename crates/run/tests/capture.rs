@@ -5,24 +5,24 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use hush_run::{CaptureHandle, Captured, Ending, Job, Variable};
+use hush_run::{CaptureHandle, Captured, Ending, Launch, Variable};
 use zeroize::Zeroizing;
 
 const FOREVER: Duration = Duration::MAX;
 
-fn job(dir: &Path, script: &str) -> Job {
+fn launch(dir: &Path, script: &str) -> Launch {
     let value = Zeroizing::new(b"plumfern-7391".to_vec());
-    Job {
+    Launch {
         program: hush_run::locate("sh".as_ref(), dir).unwrap(),
         argv: ["sh", "-c", script].map(Into::into).into(),
         dir: dir.into(),
         variables: vec![Variable { name: "TOKEN".into(), value, masked: true, as_file: false }],
-        ..Job::default()
+        ..Launch::default()
     }
 }
 
 fn capture(script: &str, timeout: Duration) -> Captured {
-    job(Path::new("/"), script).capture(timeout, &CaptureHandle::default()).unwrap().unwrap()
+    launch(Path::new("/"), script).capture(timeout, &CaptureHandle::default()).unwrap().unwrap()
 }
 
 fn wait_until(holds: impl Fn() -> bool) {
@@ -74,9 +74,9 @@ fn a_stop_ends_one_command_and_leaves_the_others() {
     let (dir, handle) = (tempfile::tempdir().unwrap(), CaptureHandle::default());
     let file = |name| dir.path().join(name);
     std::thread::scope(|scope| {
-        let other = job(dir.path(), "until test -e go; do sleep 0.02; done; echo done");
+        let other = launch(dir.path(), "until test -e go; do sleep 0.02; done; echo done");
         let other = scope.spawn(|| other.capture(FOREVER, &CaptureHandle::default()));
-        let stopped = job(dir.path(), "sleep 600 & echo $! >new; mv new pid; wait");
+        let stopped = launch(dir.path(), "sleep 600 & echo $! >new; mv new pid; wait");
         let stopped = scope.spawn(|| stopped.capture(FOREVER, &handle));
         wait_until(|| file("pid").exists());
         handle.stop();
@@ -91,6 +91,6 @@ fn a_stop_ends_one_command_and_leaves_the_others() {
 fn a_stop_that_comes_first_starts_nothing() {
     let (dir, handle) = (tempfile::tempdir().unwrap(), CaptureHandle::default());
     handle.stop();
-    assert!(job(dir.path(), "touch started").capture(FOREVER, &handle).unwrap().is_none());
+    assert!(launch(dir.path(), "touch started").capture(FOREVER, &handle).unwrap().is_none());
     assert!(!dir.path().join("started").exists());
 }

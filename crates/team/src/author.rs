@@ -10,7 +10,7 @@ use crate::document::sign;
 use crate::entry::{Change, Entry};
 use crate::keys::Wrap;
 use crate::value::{Fields, MAX_COUNTER};
-use crate::{CHAIN, Chain, Error, FOUNDING, File, Id, Identity, Member, MemberName, Result, Seat, Value, history};
+use crate::{CHAIN, Chain, Error, FOUNDING, File, Id, Identity, Member, MemberName, Result, Teammate, Value, history};
 
 /// A person who adds to a chain.
 pub struct Author<'a> {
@@ -36,7 +36,7 @@ impl<'a> Author<'a> {
     /// `None` unless `identity` is that of a member.
     pub fn new(chain: Chain, identity: &'a Identity) -> Option<Self> {
         let me = identity.as_person().id();
-        let name = chain.seat(me).filter(|seat| seat.is_member())?.name.clone();
+        let name = chain.teammate(me).filter(|teammate| teammate.is_member())?.name.clone();
         Some(Self { had: chain.steps.len(), chain, identity, signing_key: identity.signing_key(), me, name })
     }
 
@@ -63,15 +63,15 @@ impl<'a> Author<'a> {
     }
 
     /// Removes a member, keeps these `values` of theirs, and gives each of the author's sets a new key.
-    pub fn remove<'v>(&mut self, seat: &Seat, values: impl IntoIterator<Item = &'v Value>) -> Result<Id> {
+    pub fn remove<'v>(&mut self, teammate: &Teammate, values: impl IntoIterator<Item = &'v Value>) -> Result<Id> {
         let mut keeps: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
         for value in values {
             keeps.entry(value.fields.set.clone()).or_default().insert(value.id());
         }
-        let staying = |set| self.members(set).filter(|member| **member != seat.member);
-        let sets = self.chain.seat(self.me).into_iter().flat_map(|me| &me.sets);
+        let staying = |set| self.members(set).filter(|member| **member != teammate.member);
+        let sets = self.chain.teammate(self.me).into_iter().flat_map(|me| &me.sets);
         let keys = sets.map(|set| self.new_key(set, staying(set))).collect::<Result<Vec<_>>>()?.concat();
-        self.append(Change::Remove { name: seat.name.clone(), member: seat.id, keeps }, keys)
+        self.append(Change::Remove { name: teammate.name.clone(), member: teammate.id, keeps }, keys)
     }
 
     /// Makes good what a merge has left in `set`: a member without a key, or no key that is safe to encrypt to.
@@ -79,10 +79,11 @@ impl<'a> Author<'a> {
         let mut keys = self.missing_keys(set, self.members(set))?;
         let current = self.chain.current_key(set);
         // The author may be the one who lacks it, and cannot then hand it on.
-        let reaches = |key, seat: &Seat| {
-            self.chain.was_given(set, key, seat.id) || keys.iter().any(|wrap| wrap.key == *key && wrap.to == seat.id)
+        let reaches = |key, teammate: &Teammate| {
+            self.chain.was_given(set, key, teammate.id)
+                || keys.iter().any(|wrap| wrap.key == *key && wrap.to == teammate.id)
         };
-        if !current.is_some_and(|key| self.chain.members_of(set).all(|seat| reaches(key, seat))) {
+        if !current.is_some_and(|key| self.chain.members_of(set).all(|teammate| reaches(key, teammate))) {
             keys.extend(self.new_key(set, self.members(set))?);
         }
         if keys.is_empty() { Ok(()) } else { self.append(Change::Keys, keys).map(drop) }
@@ -121,7 +122,7 @@ impl<'a> Author<'a> {
     }
 
     fn members(&self, set: &SetName) -> impl Iterator<Item = &Member> {
-        self.chain.members_of(set).map(|seat| &seat.member)
+        self.chain.members_of(set).map(|teammate| &teammate.member)
     }
 
     fn new_key<'m>(&self, set: &SetName, members: impl IntoIterator<Item = &'m Member>) -> Result<Vec<Wrap>> {

@@ -15,7 +15,7 @@ use crate::{Error, File, Id, Member, MemberName, PublicKey, Result};
 pub struct Chain {
     pub(crate) steps: Vec<Step>,
     /// Everyone whom an entry has ever added.
-    seats: BTreeMap<Id, Seat>,
+    teammates: BTreeMap<Id, Teammate>,
     /// The position of the entry that made each set.
     sets: BTreeMap<SetName, usize>,
     keys: BTreeMap<SetName, BTreeMap<PublicKey, SetKey>>,
@@ -23,7 +23,7 @@ pub struct Chain {
 
 /// A member, or a former one.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Seat {
+pub struct Teammate {
     pub id: Id,
     pub member: Member,
     pub name: MemberName,
@@ -48,7 +48,7 @@ struct SetKey {
     given_to: BTreeSet<Id>,
 }
 
-impl Seat {
+impl Teammate {
     pub fn is_member(&self) -> bool {
         self.removed_by.is_none() && !self.is_void
     }
@@ -66,7 +66,7 @@ impl Chain {
 
     pub fn read(founding: File, entries: Vec<File>) -> Result<Self> {
         let steps = history::read(founding, entries)?;
-        Ok(Self { seats: seats(&steps), sets: sets(&steps)?, keys: keys(&steps), steps })
+        Ok(Self { teammates: teammates(&steps), sets: sets(&steps)?, keys: keys(&steps), steps })
     }
 
     pub fn id(&self) -> Id {
@@ -105,20 +105,20 @@ impl Chain {
         self.entries().enumerate().skip(1).filter(move |(position, _)| is_kept(*position)).map(|(_, entry)| entry)
     }
 
-    pub fn seat(&self, id: Id) -> Option<&Seat> {
-        self.seats.get(&id)
+    pub fn teammate(&self, id: Id) -> Option<&Teammate> {
+        self.teammates.get(&id)
     }
 
-    pub fn seats(&self) -> impl Iterator<Item = &Seat> {
-        self.seats.values()
+    pub fn teammates(&self) -> impl Iterator<Item = &Teammate> {
+        self.teammates.values()
     }
 
-    pub fn members_of(&self, set: &SetName) -> impl Iterator<Item = &Seat> {
-        self.seats().filter(move |seat| seat.is_in(set))
+    pub fn members_of(&self, set: &SetName) -> impl Iterator<Item = &Teammate> {
+        self.teammates().filter(move |teammate| teammate.is_in(set))
     }
 
     pub fn label(&self, id: Id) -> &str {
-        self.seat(id).map_or("a stranger", |seat| &seat.label)
+        self.teammate(id).map_or("a stranger", |teammate| &teammate.label)
     }
 
     pub fn sets(&self) -> impl Iterator<Item = &SetName> {
@@ -133,7 +133,7 @@ impl Chain {
     /// Those who hold `key`, and are not in `set` now.
     pub fn outsiders_with(&self, set: &SetName, key: &PublicKey) -> impl Iterator<Item = Id> {
         let holders = self.key(set, key).into_iter().flat_map(|key| &key.holders);
-        holders.copied().filter(move |&holder| !self.seat(holder).is_some_and(|seat| seat.is_in(set)))
+        holders.copied().filter(move |&holder| !self.teammate(holder).is_some_and(|teammate| teammate.is_in(set)))
     }
 
     /// Whether anybody outside `set` holds one of its keys.
@@ -193,13 +193,13 @@ impl Chain {
     }
 }
 
-fn seats(steps: &[Step]) -> BTreeMap<Id, Seat> {
-    let mut seats = BTreeMap::new();
+fn teammates(steps: &[Step]) -> BTreeMap<Id, Teammate> {
+    let mut teammates = BTreeMap::new();
     let (counting, void): (Vec<_>, Vec<_>) = steps.iter().partition(|step| step.counts);
     for step in counting.iter().chain(&void) {
         let Some((name, member)) = step.entry().admits() else { continue };
         let id = member.id();
-        seats.entry(id).or_insert_with(|| Seat {
+        teammates.entry(id).or_insert_with(|| Teammate {
             id,
             member: member.clone(),
             name: name.clone(),
@@ -212,22 +212,25 @@ fn seats(steps: &[Step]) -> BTreeMap<Id, Seat> {
     }
     for entry in counting.iter().map(|step| step.entry()) {
         for (member, set) in entry.grants() {
-            seats.entry(member).and_modify(|seat| _ = seat.sets.insert(set.clone()));
+            teammates.entry(member).and_modify(|teammate| _ = teammate.sets.insert(set.clone()));
         }
         if let Some((member, _)) = entry.removes() {
-            seats.entry(member).and_modify(|seat| seat.removed_by = Some(entry.signer));
+            teammates.entry(member).and_modify(|teammate| teammate.removed_by = Some(entry.signer));
         }
     }
     let mut bearers: BTreeMap<String, usize> = BTreeMap::new();
-    for seat in seats.values().filter(|seat| seat.is_member()) {
-        *bearers.entry(seat.label.to_ascii_lowercase()).or_default() += 1;
+    for teammate in teammates.values().filter(|teammate| teammate.is_member()) {
+        *bearers.entry(teammate.label.to_ascii_lowercase()).or_default() += 1;
     }
-    for seat in seats.values_mut() {
-        if bearers.get(&seat.label.to_ascii_lowercase()).is_some_and(|&count| count > usize::from(seat.is_member())) {
-            seat.label = format!("{}~{}", seat.name, seat.id.short());
+    for teammate in teammates.values_mut() {
+        if bearers
+            .get(&teammate.label.to_ascii_lowercase())
+            .is_some_and(|&count| count > usize::from(teammate.is_member()))
+        {
+            teammate.label = format!("{}~{}", teammate.name, teammate.id.short());
         }
     }
-    seats
+    teammates
 }
 
 /// Whoever makes a set is in it. So a second set of one name, made on a fork, must not pass for the first.

@@ -28,7 +28,7 @@ mod tests;
 mod value;
 
 pub use author::Author;
-pub use chain::{Chain, Seat};
+pub use chain::{Chain, Teammate};
 pub use code::{JoinCode, MachineKey};
 pub use document::{File, Id};
 pub use error::{Error, Result};

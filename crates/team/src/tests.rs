@@ -122,7 +122,7 @@ fn a_key_that_reached_a_former_member_through_a_deleted_entry_is_not_used() {
     let mut hidden = Author::new(team.chain.clone(), &team.ann).unwrap();
     hidden.add("bob".parse().unwrap(), team.bob.as_person(), [set("prod")].into()).unwrap();
     let mut author = Author::new(team.chain.clone(), &team.ann).unwrap();
-    author.remove(team.chain.seat(team.bob.as_person().id()).unwrap(), []).unwrap();
+    author.remove(team.chain.teammate(team.bob.as_person().id()).unwrap(), []).unwrap();
     assert_ne!(author.chain().current_key(&set("prod")), hidden.chain().current_key(&set("prod")));
 }
 
@@ -132,7 +132,7 @@ fn a_member_who_is_shown_no_removal_hands_none_of_its_keys_to_the_removed() {
     let mut ann = Author::new(team.chain.clone(), &team.ann).unwrap();
     ann.add("cy".parse().unwrap(), cy.as_person(), [set("dev")].into()).unwrap();
     team.chain = ann.chain().clone();
-    ann.remove(team.chain.seat(team.bob.as_person().id()).unwrap(), []).unwrap();
+    ann.remove(team.chain.teammate(team.bob.as_person().id()).unwrap(), []).unwrap();
     let rotated = ann.write(&at("dev/KEY"), VALUE, Marks::default(), 1).unwrap();
 
     // bob drops the removal, and signs its wrapped keys as his own.
@@ -155,7 +155,7 @@ fn adding_a_machine_again_does_not_revive_the_entry_that_its_key_names() {
     let chain = team.with_bobs(Change::Remove { name, member, keeps: BTreeMap::new() }, back_dated).unwrap();
     let mut bob = Author::new(chain, &team.bob).unwrap();
     bob.add("ci".parse().unwrap(), team.ci.as_machine(), [set("dev")].into()).unwrap();
-    assert!(bob.chain().seat(team.ci.as_machine().id()).unwrap().is_member());
+    assert!(bob.chain().teammate(team.ci.as_machine().id()).unwrap().is_member());
     assert!(team.chain.counts(adds_ci.document.id) && !bob.chain().counts(adds_ci.document.id));
 }
 
@@ -194,15 +194,15 @@ proptest! {
         (1..3).for_each(|who| add(&mut founder, who));
         let (mut branches, mut removed) = (vec![founder.chain().clone(); 5], BTreeSet::new());
         for (actor, action, other) in steps {
-            let seat = branches[actor].seat(people[other].as_person().id()).cloned();
-            match (action, Author::new(branches[actor].clone(), &people[actor]), seat) {
+            let teammate = branches[actor].teammate(people[other].as_person().id()).cloned();
+            match (action, Author::new(branches[actor].clone(), &people[actor]), teammate) {
                 (0, Some(mut author), None) => {
                     add(&mut author, other);
                     branches[actor] = author.chain().clone();
                 }
-                (1, Some(mut author), Some(seat)) if actor != other && seat.is_member() => {
-                    author.remove(&seat, []).unwrap();
-                    removed.insert(seat.id);
+                (1, Some(mut author), Some(teammate)) if actor != other && teammate.is_member() => {
+                    author.remove(&teammate, []).unwrap();
+                    removed.insert(teammate.id);
                     branches[actor] = author.chain().clone();
                 }
                 _ => branches[actor] = merge(&[&branches[actor], &branches[other]], None).unwrap_or(branches[actor].clone()),
@@ -215,13 +215,13 @@ proptest! {
             prop_assert!(is_contested && forwards.err() == backwards.err());
             return Ok(());
         };
-        prop_assert!(chain.seats().eq(backwards.unwrap().seats()));
-        prop_assert!(chain.seats().all(|seat| !seat.is_member() || !removed.contains(&seat.id)));
+        prop_assert!(chain.teammates().eq(backwards.unwrap().teammates()));
+        prop_assert!(chain.teammates().all(|teammate| !teammate.is_member() || !removed.contains(&teammate.id)));
         for mut author in people.iter().filter_map(|writer| Author::new(chain.clone(), writer)) {
             author.refresh(&prod).unwrap();
             let file = author.write(&at("prod/KEY"), VALUE, Marks::default(), 1).unwrap();
             for reader in &people {
-                let is_member = chain.seat(reader.as_person().id()).is_some_and(Seat::is_member);
+                let is_member = chain.teammate(reader.as_person().id()).is_some_and(Teammate::is_member);
                 prop_assert_eq!(open(author.chain(), reader, "prod/KEY", &file).is_ok(), is_member);
             }
         }

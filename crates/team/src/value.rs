@@ -46,7 +46,7 @@ impl Chain {
         if (*team, set, name) != (self.id(), &at.set, &at.name) {
             return Err(Error::Misplaced(at.clone()));
         }
-        let author = self.seat(*signer).filter(|author| {
+        let author = self.teammate(*signer).filter(|author| {
             author.sets.contains(set)
                 && self.was_added_as(*signer, by)
                 && author.member.signs_with.as_ref().is_some_and(|key| document.is_signed_by(key))

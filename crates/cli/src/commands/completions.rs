@@ -120,7 +120,7 @@ fn names_for(argument: &Arg, current: &str) -> Result<BTreeSet<String>> {
             sets()?.iter().flat_map(names_in).collect()
         }
         ("ENVIRONMENT", _) => {
-            let project = Project::here();
+            let project = Project::here(&terminal::context()?);
             project.iter().flat_map(|project| project.environments.keys()).map(ToString::to_string).collect()
         }
         _ => BTreeSet::new(),

@@ -31,7 +31,7 @@ impl Command {
         let (mut checks, mut printed) = (Vec::new(), Ok(()));
         doctor(&terminal::context()?, server, hold.map(Duration::from_secs), |check| {
             if !json {
-                printed = terminal::line(&lines(&check));
+                printed = terminal::print(&lines(&check));
             }
             checks.push(check);
         });
@@ -53,5 +53,5 @@ fn lines(check: &Check) -> String {
         Verdict::Fail => "FAIL",
     };
     let hint = check.hint.as_ref().map(|hint| format!("\n{:24}{}", "", inert(hint))).unwrap_or_default();
-    format!("{verdict:6}{:18}{}{hint}", check.name, inert(&check.detail))
+    format!("{verdict:6}{:18}{}{hint}\n", check.name, inert(&check.detail))
 }

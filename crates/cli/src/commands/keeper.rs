@@ -1,6 +1,6 @@
 //! `hush unlock`, `lock`, `status` and `allow`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use hush_client::running::Running;
@@ -58,21 +58,40 @@ impl Command {
     pub fn run(self) -> Result<()> {
         let context = terminal::interruptible()?;
         match self {
-            Self::Allow { sets, life, dir } => {
-                note(&match run::allow(&context, &sets.into(), dir.as_deref(), life)? {
-                    None => "those sets are open, so nobody is asked as it is".into(),
-                    Some(grant) => {
-                        let (sets, life) = (names(&grant.sets), humantime::format_duration(life));
-                        format!("for {life}, runs with {sets} pass {}; `hush approvals revoke` ends that", grant.place)
-                    }
-                });
-            }
-            Self::Unlock { life } => note(&format!("the vault is {}", unlocked(&vault::unlock(&context, life)?))),
+            Self::Allow { sets, life, dir } => allow(&context, sets, dir.as_deref(), life)?,
+            Self::Unlock { life } => unlock(&context, life)?,
             Self::Lock => lock(&context)?,
             Self::Status { json } => status(&context, json)?,
         }
         Ok(())
     }
+}
+
+fn allow(context: &Context, sets: Sets, dir: Option<&Path>, life: Duration) -> Result<()> {
+    let Some(grant) = run::allow(context, &sets.into(), dir, life)? else {
+        note("those sets are open, so nobody is asked as it is");
+        return Ok(());
+    };
+    let (sets, time) = (names(&grant.sets), humantime::format_duration(life));
+    note(&format!("for {time}, runs with {sets} pass {}; `hush approvals revoke` ends that", grant.place));
+    match key::state(&context.home)? {
+        State::Unlocked(status) if status.ends() < SystemTime::now() + life => {
+            note(&format!("it ends sooner, with the keeper: the vault is {}", unlocked(&status)));
+        }
+        State::AsksEachTime => note("each run still takes the passphrase, until you run `hush unlock`"),
+        _ => {}
+    }
+    Ok(())
+}
+
+fn unlock(context: &Context, life: Option<Duration>) -> Result<()> {
+    let had_grants =
+        matches!(key::state(&context.home)?, State::Unlocked(_)) && !perform(context, ListGrants)?.is_empty();
+    note(&format!("the vault is {}", unlocked(&vault::unlock(context, life)?)));
+    if had_grants && perform(context, ListGrants)?.is_empty() {
+        note("that took a new keeper, and the grants ended with the old one");
+    }
+    Ok(())
 }
 
 fn lock(context: &Context) -> Result<()> {
@@ -128,7 +147,7 @@ fn status(context: &Context, as_json: bool) -> Result<()> {
     for Running { pid, program, dir, sets, .. } in shields {
         lines.push(format!("shield  process {pid}: {program} with {}, in {dir}", names(sets)));
     }
-    lines.iter().try_for_each(|line| terminal::line(&hush_prompt::inert(line)))
+    terminal::print(&lines.iter().map(|line| hush_prompt::inert(line) + "\n").collect::<String>())
 }
 
 fn unlocked(status: &Status) -> String {

@@ -27,7 +27,7 @@ impl Log {
         terminal::context()?.read_journal(self.last, |entry| {
             let is_first = std::mem::take(&mut is_first);
             text += &if self.json { json_element(&entry, is_first)? } else { table_row(&entry, is_first) };
-            if text.len() < PIECE_BYTES { Ok(()) } else { terminal::write(std::mem::take(&mut text).as_bytes()) }
+            if text.len() < PIECE_BYTES { Ok(()) } else { terminal::print(&std::mem::take(&mut text)) }
         })?;
         match (self.json, is_first) {
             (true, true) => text += "[]\n",
@@ -35,7 +35,7 @@ impl Log {
             (false, true) => terminal::note("nothing has happened yet"),
             (false, false) => {}
         }
-        terminal::write(text.as_bytes())
+        terminal::print(&text)
     }
 }
 

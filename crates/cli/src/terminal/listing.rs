@@ -4,7 +4,7 @@ use hush_client::{Error, Result};
 use hush_prompt::inert;
 use serde::Serialize;
 
-use super::{line, note};
+use super::{note, print};
 
 #[derive(clap::Args, Default)]
 pub struct Listing {
@@ -23,7 +23,7 @@ impl Listing {
         cells: impl Fn(&T) -> [String; N],
     ) -> Result<()> {
         if self.json {
-            return line(&serde_json::to_string_pretty(items).map_err(Error::failed)?);
+            return print(&(serde_json::to_string_pretty(items).map_err(Error::failed)? + "\n"));
         }
         if items.is_empty() {
             note(if_empty);
@@ -38,8 +38,8 @@ impl Listing {
         });
         let padded = |row: &[String; N]| {
             let cells: Vec<_> = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}")).collect();
-            cells.join("  ").trim_end().to_owned()
+            cells.join("  ").trim_end().to_owned() + "\n"
         };
-        line(&rows.iter().map(padded).collect::<Vec<_>>().join("\n"))
+        print(&rows.iter().map(padded).collect::<String>())
     }
 }

@@ -20,7 +20,7 @@ pub use editor::Editor;
 pub use input::{await_input, confirm, secret};
 pub use listing::Listing;
 pub use output::{
-    OutputError, check_stdout, deliver_secret, line, note, note_verbatim, qr_code, report, show_secret, write,
+    OutputError, check_stdout, deliver_secret, line, note, note_verbatim, print, qr_code, report, show_secret, write,
 };
 
 /// A context that talks to this terminal.

@@ -1,6 +1,6 @@
 //! Results, notes and errors going out. Nobody's text can drive the terminal.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, ErrorKind, IsTerminal, Write};
 
 use anstyle::{AnsiColor, Style};
 use hush_client::{Cancel, Cause, Error, Report, Result, redact};
@@ -40,8 +40,19 @@ pub fn check_stdout() -> Result<()> {
 /// Exactly these bytes, on stdout.
 pub fn write(bytes: &[u8]) -> Result<()> {
     check_stdout()?;
+    flushed(bytes).map_err(unwritten)
+}
+
+/// Text on stdout that can be had again, so that a reader such as `head` may leave before its end.
+pub fn print(text: &str) -> Result<()> {
+    check_stdout()?;
+    flushed(text.as_bytes())
+        .or_else(|cause| if cause.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(unwritten(cause)) })
+}
+
+fn flushed(bytes: &[u8]) -> io::Result<()> {
     let mut stdout = io::stdout().lock();
-    stdout.write_all(bytes).and_then(|()| stdout.flush()).map_err(unwritten)
+    stdout.write_all(bytes).and_then(|()| stdout.flush())
 }
 
 /// A one-line result, on stdout.

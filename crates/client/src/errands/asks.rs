@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use hush_base::{Context, Error, Result};
+use hush_base::{Context, Result};
 use hush_keeper::operations::Bind;
 use hush_keeper::{Binding, Ref, SecretRef};
 use hush_proto::BaseUrl;
@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::{Errand, Survey};
 use crate::links::{self, AskOptions, Asked, Received};
 use crate::shield::Session;
-use crate::{perform, vault};
+use crate::{ClientError, perform, vault};
 
 /// Shows its link through the `Ui`.
 #[derive(Serialize, Deserialize)]
@@ -45,11 +45,10 @@ impl Errand for Ask {
     fn perform(self, context: &Context, shield: Option<&Session>) -> Result<Answered> {
         let Self { names, note, ttl, server, binding, wait } = self;
         if names.is_empty() {
-            return Err(Error::usage("no name is asked for").hint("name each secret that you need, such as STRIPE_KEY"));
+            return Err(ClientError::NothingAsked.into());
         }
         if binding.as_ref().is_some_and(|binding| !binding.allow().is_empty()) {
-            return Err(Error::refused("an ask cannot let requests pass unasked")
-                .hint("the user can, with `hush vault bind --allow`"));
+            return Err(ClientError::AskAllowsRequests.into());
         }
         if let Some(shield) = shield {
             names.iter().try_for_each(|name| shield.check_has(&Ref::Secret(name.clone())))?;
@@ -68,8 +67,7 @@ impl Errand for AwaitAsk {
 
     fn perform(self, context: &Context, shield: Option<&Session>) -> Result<Answered> {
         if Survey.perform(context, shield)?.asks.iter().all(|(handle, _)| *handle != self.0) {
-            return Err(Error::usage("nothing is pending under that handle")
-                .hint("its result was returned already, or hush has restarted; hush_list shows what is stored"));
+            return Err(ClientError::NothingPending.into());
         }
         take_in(context, shield, links::await_answer(context, &self.0, None, None)?.received, None)
     }

@@ -1,12 +1,12 @@
 //! What there is to use, by name.
 
-use hush_base::{Context, Error, Result};
+use hush_base::{Context, Result};
 use hush_keeper::{SecretRef, SetInfo, SetName, team_in};
 use serde::{Deserialize, Serialize};
 
 use super::Errand;
 use crate::shield::Session;
-use crate::{links, vault};
+use crate::{ClientError, links, vault};
 
 /// From inside a shield it sees only that shield's sets.
 #[derive(Serialize, Deserialize)]
@@ -28,8 +28,7 @@ impl Errand for CheckTeam {
 
     fn perform(self, context: &Context, _: Option<&Session>) -> Result<()> {
         match team_in(&context.dir) {
-            Some(team) if team != self.0 => Err(Error::refused("this folder is another team's than the shield's")
-                .hint(format!("work in {}, or ask your user to start a shield in this one", context.dir.display()))),
+            Some(team) if team != self.0 => Err(ClientError::OtherTeam(context.dir.clone()).into()),
             _ => Ok(()),
         }
     }

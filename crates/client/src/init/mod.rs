@@ -16,7 +16,7 @@ use zeroize::Zeroizing;
 
 use self::layers::{Layer, Layers};
 use crate::run::project::{self, Project};
-use crate::{perform, vault};
+use crate::{ClientError, perform, vault};
 
 /// Leaves room for an environment's name in a set's.
 const LONGEST_NAME: usize = 32;
@@ -112,8 +112,7 @@ fn read_all(
             continue;
         }
         if let Some(other) = files.iter().find(|other| other.set.as_str().eq_ignore_ascii_case(set.as_str())) {
-            return Err(Error::failed(format!("{} and {name} would both be the set {set}", other.name))
-                .hint("nothing was stored; rename or merge them"));
+            return Err(ClientError::TwoFilesForOneSet { first: other.name.clone(), second: name.clone(), set }.into());
         }
         // A reference stays within its set, so this one needs its own copy of a value that holds what it overrides.
         let followed = follow(&beneath, values.iter().map(|it| (&it.name, &it.value[..], it.plain)))?;
@@ -138,8 +137,7 @@ fn read_all(
         read.push((layer, values));
     }
     if files.is_empty() {
-        return Err(Error::failed(format!("{} has no .env file with values", dir.display()))
-            .hint("run this where they are, or store another file with `hush vault import FILE --set SET`"));
+        return Err(ClientError::NoEnvFile(dir.into()).into());
     }
     Ok((files, read.into_iter().map(|(_, values)| values).collect()))
 }
@@ -158,15 +156,14 @@ fn name_of(dir: &Path) -> Result<SetName> {
     let words = folder.split(|character: char| !character.is_ascii_alphanumeric() && character != '_');
     let name: String =
         words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-").chars().take(LONGEST_NAME).collect();
-    name.parse().map_err(|_| Error::usage("this folder's name cannot be a set's").hint("choose one with --name NAME"))
+    name.parse().map_err(|_| ClientError::BadFolderName.into())
 }
 
 /// Deletes the `files`, if each is as it was read. Returns those that were links, each with the file that is left.
 pub fn delete(files: &[Taken]) -> Result<Vec<(&str, PathBuf)>> {
     for Taken { name, set, path, bytes, .. } in files {
         if vault::read_file(path)? != *bytes {
-            return Err(Error::failed(format!("{name} has changed since it was read, so nothing was deleted"))
-                .hint(format!("store it again: hush vault import {name} --set {set} --force")));
+            return Err(ClientError::FileChanged { file: name.clone(), set: set.clone() }.into());
         }
     }
     let links = files.iter().filter(|file| file.path.is_symlink());

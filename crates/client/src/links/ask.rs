@@ -18,6 +18,7 @@ use hush_proto::BaseUrl;
 use hush_proto::link::{Asker, Unreadable};
 
 use super::output::Stream;
+use crate::ClientError;
 use crate::perform;
 use crate::vault::{self, Reservation};
 
@@ -75,8 +76,8 @@ fn offer_to_vault(context: &Context, handle: &str, secrets: AskSecrets) -> Resul
 }
 
 fn secrets_in_file(ask: &PendingAsk, key: &Asker) -> Result<AskSecrets> {
-    let reservation: Option<Reservation> = serde_json::from_value(ask.reservation.clone())
-        .map_err(|_| Error::failed(format!("the file of ask {} is damaged", ask.handle)))?;
+    let reservation: Option<Reservation> =
+        serde_json::from_value(ask.reservation.clone()).map_err(|_| ClientError::DamagedAsk(ask.handle.to_string()))?;
     let names = ask.names.iter().map(|name| name.parse()).collect::<Result<_, _>>()?;
     Ok(AskSecrets { key: key.clone(), names, reservation: reservation.unwrap_or_default() })
 }

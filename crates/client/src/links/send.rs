@@ -11,6 +11,7 @@ use hush_proto::link::Payload;
 use secrecy::SecretString;
 use zeroize::Zeroizing;
 
+use crate::ClientError;
 use crate::vault::{self, Purpose};
 
 /// What is to be sent.
@@ -59,9 +60,7 @@ pub(super) fn read_file(path: &Path, limit: usize) -> Result<Payload> {
     let file = File::open(path).map_err(unreadable)?;
     let metadata = file.metadata().map_err(unreadable)?;
     if metadata.is_dir() {
-        return Err(
-            Error::usage(format!("{} is a folder", path.display())).hint("pack it into one file with tar or zip")
-        );
+        return Err(ClientError::IsFolder(path.into()).into());
     }
     let size = usize::try_from(metadata.len()).unwrap_or(usize::MAX);
     check_limit(size, limit)?;

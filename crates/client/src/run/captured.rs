@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use hush_base::{Cancelled, Context, Result};
 use hush_keeper::{Agent, KeeperError, Output, Run};
-use hush_run::{CaptureHandle, Captured, Job};
+use hush_run::{CaptureHandle, Captured, Launch};
 
 use super::{Failure, RunRequest, authorize, plan, sets};
 use crate::shield::{self, ShieldOptions};
@@ -24,20 +24,20 @@ pub struct AgentRun {
 /// Inside a shield the command stays there. Otherwise a person is asked whatever the rules say, since this is a shell
 /// outside the agent's sandbox, and the command gets a shield of its own if its sets have bound keys.
 pub fn run_captured(context: &Context, asked: &AgentRun, handle: &CaptureHandle) -> Result<Captured> {
-    let capture = |job: Job| -> Result<Captured, Failure> {
+    let capture = |launch: Launch| -> Result<Captured, Failure> {
         let on_cancel = handle.clone();
         let _hook = context.cancel.on_fire(move || on_cancel.stop());
-        job.capture(asked.timeout, handle)?.ok_or_else(|| Failure::Other(Cancelled.into()))
+        launch.capture(asked.timeout, handle)?.ok_or_else(|| Failure::Other(Cancelled.into()))
     };
     if context.home.is_shielded() {
         return Ok(capture(shield::job_inside(context, &asked.request, true)?)?);
     }
-    let (run, job) = plan(context, &asked.request, Output::Captured)?;
+    let (run, launch) = plan(context, &asked.request, Output::Captured)?;
     if has_bound_keys(context, &run)? {
-        let folder = run.chosen_by.as_ref().and_then(|file| Path::new(file).parent()).unwrap_or(&job.dir);
+        let folder = run.chosen_by.as_ref().and_then(|file| Path::new(file).parent()).unwrap_or(&launch.dir);
         let agent = Some(Agent { id: asked.agent.clone(), folder: folder.into() });
         let options = ShieldOptions { pass: asked.pass.clone(), agent, ..ShieldOptions::default() };
-        match shield::around(context, run.clone(), job.clone(), &options, capture) {
+        match shield::around(context, run.clone(), launch.clone(), &options, capture) {
             Err(Failure::Other(error)) if is_impossible(&error) => {
                 context
                     .ui
@@ -46,8 +46,8 @@ pub fn run_captured(context: &Context, asked: &AgentRun, handle: &CaptureHandle)
             outcome => return Ok(outcome?),
         }
     }
-    let (job, _announced) = authorize(context, run, job)?;
-    Ok(capture(job)?)
+    let (launch, _announced) = authorize(context, run, launch)?;
+    Ok(capture(launch)?)
 }
 
 fn has_bound_keys(context: &Context, run: &Run) -> Result<bool> {

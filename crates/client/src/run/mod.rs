@@ -13,13 +13,13 @@ use hush_base::{Cancel, Context, Error, Result};
 use hush_keeper::operations::{Allow, Variable};
 use hush_keeper::{GrantInfo, Output, Run};
 pub use hush_run::{CaptureHandle, Captured, Ending, Outcome, Signals};
-use hush_run::{Caught, Job};
+use hush_run::{Caught, Launch};
 
 pub use self::captured::{AgentRun, run_captured};
 pub use self::sets::Choice;
 use self::sets::ChosenBy;
 use crate::running::{Announcement, Running};
-use crate::{links, perform, shield, vault};
+use crate::{ClientError, links, perform, shield, vault};
 
 const ENV_FILE: &str = "HUSH_ENV_FILE";
 
@@ -50,22 +50,22 @@ pub fn run(context: &Context, request: &RunRequest, masked: bool, signals: Signa
     if context.home.is_shielded() {
         return stand_in_for(shield::job_inside(context, request, masked)?, &context.cancel, signals);
     }
-    let (run, job) = plan(context, request, if masked { Output::Masked } else { Output::Unmasked })?;
-    let (mut job, _announced) = authorize(context, run, job)?;
+    let (run, launch) = plan(context, request, if masked { Output::Masked } else { Output::Unmasked })?;
+    let (mut launch, _announced) = authorize(context, run, launch)?;
     if request.env_file {
-        job.variables.retain(|it| it.name != ENV_FILE);
-        job.variables.push(env_file(&job.variables));
+        launch.variables.retain(|it| it.name != ENV_FILE);
+        launch.variables.push(env_file(&launch.variables));
     }
-    stand_in_for(job, &context.cancel, signals)
+    stand_in_for(launch, &context.cancel, signals)
 }
 
-/// Runs `job` on this process's terminal and streams, unless `cancel` has fired.
-pub(crate) fn stand_in_for(job: Job, cancel: &Cancel, signals: Signals) -> Result<Outcome, Failure> {
+/// Runs `launch` on this process's terminal and streams, unless `cancel` has fired.
+pub(crate) fn stand_in_for(launch: Launch, cancel: &Cancel, signals: Signals) -> Result<Outcome, Failure> {
     let caught = signals.catch().map_err(hush_run::Error::from)?;
     // A signal that came before this fires `cancel` from another thread, which may not have run yet.
     let _hook = cancel.on_fire(Caught::terminate);
     cancel.check()?;
-    Ok(job.run(caught)?)
+    Ok(launch.run(caught)?)
 }
 
 /// Asks once for the masked runs with `sets` in this terminal session, or in `folder`. `None` if all are open.
@@ -81,8 +81,8 @@ pub fn allow(context: &Context, sets: &Choice, folder: Option<&Path>, life: Dura
 }
 
 /// Has the keeper release a run's values. A home that cannot be written only leaves the run unannounced.
-fn authorize(context: &Context, run: Run, job: Job) -> Result<(Job, Option<Announcement>), Failure> {
-    let (running, output) = (Running::new(&run, &job.dir, false), run.output);
+fn authorize(context: &Context, run: Run, launch: Launch) -> Result<(Launch, Option<Announcement>), Failure> {
+    let (running, output) = (Running::new(&run, &launch.dir, false), run.output);
     let released = perform(context, run.clone())?;
     context.ui.approval_ended();
     let from_sets = released.iter().filter(|it| !it.as_file && !run.sets_itself(&it.name));
@@ -94,7 +94,7 @@ fn authorize(context: &Context, run: Run, job: Job) -> Result<(Job, Option<Annou
         as_file,
     };
     let variables = released.into_iter().map(variable).collect();
-    Ok((Job { variables, ..job }, running.announce(&context.home).ok()))
+    Ok((Launch { variables, ..launch }, running.announce(&context.home).ok()))
 }
 
 /// Docker and Compose take the value of a name that stands alone from their own environment, so this file has no secret.
@@ -103,10 +103,10 @@ fn env_file(variables: &[hush_run::Variable]) -> hush_run::Variable {
     hush_run::Variable { name: ENV_FILE.into(), value: names.into_bytes().into(), masked: false, as_file: true }
 }
 
-/// Fixes every detail of a run, so that what a person allows is what runs. The job has no variables yet.
-pub(crate) fn plan(context: &Context, request: &RunRequest, output: Output) -> Result<(Run, Job), Failure> {
-    let job = request.job(context)?;
-    let (mut sets, chosen_by) = sets::choose(&request.sets, &job.dir)?;
+/// Fixes every detail of a run, so that what a person allows is what runs. The launch has no variables yet.
+pub(crate) fn plan(context: &Context, request: &RunRequest, output: Output) -> Result<(Run, Launch), Failure> {
+    let launch = request.launch(context)?;
+    let (mut sets, chosen_by) = sets::choose(&request.sets, &launch.dir)?;
     let settings = settings::parse(&request.settings)?;
     links::pick_up_answers(context, &sets::local(&sets));
     if output == Output::Captured && chosen_by == ChosenBy::Default && vault::set(context, &sets[0].set)?.is_none() {
@@ -114,17 +114,17 @@ pub(crate) fn plan(context: &Context, request: &RunRequest, output: Output) -> R
     }
     let chosen_by = if let ChosenBy::Project(file) = chosen_by { Some(file.into()) } else { None };
     let fed_input = output != Output::Captured && hush_run::is_fed_input();
-    let (command, program, files) = (job.argv.clone(), job.program.clone().into(), request.files.clone());
-    Ok((Run { command, program, sets, chosen_by, settings, files, output, fed_input }, job))
+    let (command, program, files) = (launch.argv.clone(), launch.program.clone().into(), request.files.clone());
+    Ok((Run { command, program, sets, chosen_by, settings, files, output, fed_input }, launch))
 }
 
 impl RunRequest {
     /// The command alone, with its program found.
-    pub(crate) fn job(&self, context: &Context) -> Result<Job, Failure> {
-        let name = self.command.first().ok_or_else(|| Error::usage("there is no command").hint("name a program"))?;
+    pub(crate) fn launch(&self, context: &Context) -> Result<Launch, Failure> {
+        let name = self.command.first().ok_or(ClientError::NoCommand)?;
         // It may have been deleted.
         let dir = context.in_dir(&context.dir)?.dir;
-        Ok(Job { program: hush_run::locate(name, &dir)?, argv: self.command.clone(), dir, ..Job::default() })
+        Ok(Launch { program: hush_run::locate(name, &dir)?, argv: self.command.clone(), dir, ..Launch::default() })
     }
 }
 
@@ -142,6 +142,12 @@ impl From<hush_run::Error> for Failure {
             Output(_) => Self::Other(error.hint("check where the output is sent, and the free space there")),
             System(_) => Self::Other(error.hint("check this user's limits on processes, open files and terminals")),
         }
+    }
+}
+
+impl From<ClientError> for Failure {
+    fn from(cause: ClientError) -> Self {
+        Self::Other(cause.into())
     }
 }
 

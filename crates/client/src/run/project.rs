@@ -13,7 +13,7 @@ use hush_keeper::{SetName, names};
 use serde::Deserialize;
 use toml_edit::{Array, DocumentMut, table, value};
 
-use crate::{Error, Result};
+use crate::{Context, Error, Result};
 
 pub const FILE: &str = ".hush.toml";
 /// Version 1 has no environments.
@@ -51,9 +51,9 @@ impl Project {
         dir.ancestors().map(|folder| folder.join(FILE)).find(|file| file.is_file()).map(Self::read).transpose()
     }
 
-    /// That of the current directory, for a hint. One that cannot be read gives none.
-    pub fn here() -> Option<Self> {
-        Self::find(&std::env::current_dir().ok()?).ok()?
+    /// That of the directory where the user works, for a hint. One that cannot be read gives none.
+    pub fn here(context: &Context) -> Option<Self> {
+        Self::find(&context.dir).ok()?
     }
 
     pub fn read(file: PathBuf) -> Result<Self> {

@@ -6,6 +6,7 @@ use hush_base::{Error, Result};
 use hush_keeper::{Ref, SetName, SetSource};
 
 use super::project::{self, Project};
+use crate::ClientError;
 
 /// What a caller says about the sets. With nothing said they are those of `.hush.toml`, else `default`.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
@@ -36,8 +37,7 @@ pub fn choose(choice: &Choice, dir: &Path) -> Result<(Vec<SetSource>, ChosenBy)>
             return Ok((vec![SetSource { peer: None, set: SetName::default() }], ChosenBy::Default));
         }
         None => {
-            return Err(Error::usage(format!("-e needs a {}, and there is none here or above", project::FILE))
-                .hint("make one with `hush init`, or name a set with -s"));
+            return Err(ClientError::NoProject.into());
         }
     };
     let sets = project.sets_of(environment.as_ref())?;
@@ -51,8 +51,7 @@ pub fn choose(choice: &Choice, dir: &Path) -> Result<(Vec<SetSource>, ChosenBy)>
 
 /// The text is not quoted, since `-e` sets a variable in other programs.
 fn environment_name(text: &str) -> Result<SetName> {
-    text.parse()
-        .map_err(|_| Error::usage("-e takes the name of an environment").hint("for a setting, use --env NAME=VALUE"))
+    text.parse().map_err(|_| ClientError::BadEnvironment.into())
 }
 
 /// Those that are in this vault.

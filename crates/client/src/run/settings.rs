@@ -3,16 +3,15 @@
 use std::collections::BTreeMap;
 use std::env;
 
-use hush_base::{Error, Result, Ui};
+use crate::ClientError;
+use hush_base::{Result, Ui};
 use hush_keeper::{SecretName, names};
 
 /// Each is `NAME=VALUE`, and a later one wins.
 pub fn parse(settings: &[String]) -> Result<BTreeMap<SecretName, String>> {
     let parse_one = |text: &String| {
         let setting = text.split_once('=').and_then(|(name, value)| Some((name.parse().ok()?, value.into())));
-        setting.ok_or_else(|| {
-            Error::usage("--env takes NAME=VALUE").hint("write it as --env PORT=3001; an environment is chosen with -e")
-        })
+        setting.ok_or_else(|| ClientError::BadSetting.into())
     };
     settings.iter().map(parse_one).collect()
 }

@@ -15,6 +15,7 @@ use url::Url;
 
 use super::Session;
 use super::provisions::plain;
+use crate::ClientError;
 use crate::errands::Errand;
 
 const OPENER: &str = if cfg!(target_os = "macos") { "open" } else { "xdg-open" };
@@ -67,12 +68,10 @@ impl Errand for Browse {
     type Output = ();
 
     fn perform(self, context: &Context, shield: Option<&Session>) -> Result<()> {
-        let by_hand = "show the address to the user, who can open it";
-        let (shield, browser) = shield
-            .and_then(|shield| Some((shield, shield.browser.as_ref()?)))
-            .ok_or_else(|| Error::failed("hush opens no browser here").hint(by_hand))?;
+        let (shield, browser) =
+            shield.and_then(|shield| Some((shield, shield.browser.as_ref()?))).ok_or(ClientError::NoBrowser)?;
         let url = Url::parse(&self.0).ok().filter(|url| ["http", "https"].contains(&url.scheme()));
-        let url = url.ok_or_else(|| Error::usage("the shield opens only http and https addresses").hint(by_hand))?;
+        let url = url.ok_or(ClientError::NotAWebAddress)?;
         let (program, host) = (&shield.overseer.program, url.host_str().unwrap_or_default());
         let summary = format!("let {program}, in the shield, open a page of {host} in your browser: {url}");
         shield.overseer.call(context, Confirm { summary, fingerprint: false }, None)?;

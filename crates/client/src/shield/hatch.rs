@@ -14,7 +14,7 @@ use std::time::Duration;
 use std::{env, thread};
 
 use aws_lc_rs::constant_time::verify_slices_are_equal;
-use hush_base::{Cancel, Context, Error, Report, Result, Ui};
+use hush_base::{Cancel, Context, Report, Result, Ui};
 use hush_run::Variable;
 use secrecy::SecretString;
 use serde::de::DeserializeOwned;
@@ -22,6 +22,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Session;
 use super::provisions::plain;
+use crate::ClientError;
 use crate::errands::AnyErrand;
 
 /// `ADDRESS/TOKEN`.
@@ -42,6 +43,7 @@ enum Event {
     Failed(Report),
 }
 
+/// The shield's end, where errands come in.
 pub(super) struct Hatch {
     listener: TcpListener,
     address: SocketAddr,
@@ -50,7 +52,7 @@ pub(super) struct Hatch {
 
 impl Hatch {
     pub fn open() -> Result<Self> {
-        let failed = |cause| Error::failed(format!("cannot listen on loopback: {cause}"));
+        let failed = |cause: io::Error| ClientError::CannotListen(cause.to_string());
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).map_err(failed)?;
         let token = hex::encode(hush_api::random::<16>());
         Ok(Self { address: listener.local_addr().map_err(failed)?, listener, token })
@@ -108,10 +110,8 @@ impl Hatch {
 
 /// Has the shield around this process do `errand`, and passes on what it says meanwhile.
 pub(crate) fn send_errand<T: DeserializeOwned>(context: &Context, errand: AnyErrand) -> Result<T> {
-    let unreachable = |cause: io::Error| {
-        Error::failed(format!("cannot reach the shield that this command runs in: {cause}"))
-            .hint(format!("it may have ended; a host or sandbox must pass on {VARIABLE}, and allow loopback"))
-    };
+    let unreachable =
+        |cause: io::Error| ClientError::ShieldUnreachable { cause: cause.to_string(), variable: VARIABLE }.into();
     let connect = || {
         let hatch = env::var(VARIABLE).map_err(io::Error::other)?;
         let (address, token) = hatch.split_once('/').ok_or(io::ErrorKind::InvalidInput)?;
@@ -183,7 +183,6 @@ impl Ui for Remote {
     }
 
     fn passphrase(&self, _prompt: &str) -> Result<SecretString> {
-        Err(Error::refused("a passphrase is needed, and none is asked for from inside the shield")
-            .hint("ask the user to do this with the hush command outside it"))
+        Err(ClientError::PassphraseInShield.into())
     }
 }

@@ -2,13 +2,14 @@
 
 use std::env;
 
-use hush_base::{Context, Error, Result};
-use hush_run::{Job, Variable};
+use hush_base::{Context, Result};
+use hush_run::{Launch, Variable};
 use serde::{Deserialize, Serialize};
 use zeroize::Zeroizing;
 
 use super::Session;
 use super::provisions::plain;
+use crate::ClientError;
 use crate::errands::{self, Errand};
 use crate::links;
 use crate::run::sets::{self, ChosenBy};
@@ -40,7 +41,7 @@ impl Errand for Supply {
     const USES_SETS: bool = true;
 
     fn perform(self, context: &Context, shield: Option<&Session>) -> Result<Supplied> {
-        let shield = shield.ok_or_else(|| Error::usage("this command does not run inside a shield"))?;
+        let shield = shield.ok_or(ClientError::NotInShield)?;
         links::pick_up_answers(context, &sets::local(&shield.sets));
         shield.admit_new_keys(context, &[], None);
         let value = |Variable { name, value, masked, as_file }| Value {
@@ -56,24 +57,19 @@ impl Errand for Supply {
 }
 
 /// The command with the shield's variables, if that has the sets which it wants.
-pub(crate) fn job_inside(context: &Context, request: &RunRequest, masked: bool) -> Result<Job, Failure> {
-    let job = request.job(context)?;
-    let (wanted, chosen_by) = sets::choose(&request.sets, &job.dir)?;
+pub(crate) fn job_inside(context: &Context, request: &RunRequest, masked: bool) -> Result<Launch, Failure> {
+    let launch = request.launch(context)?;
+    let (wanted, chosen_by) = sets::choose(&request.sets, &launch.dir)?;
     let Supplied { sets, values } = errands::run(context, Supply)?;
     let missing = wanted.iter().map(ToString::to_string).find(|set| !sets.contains(set));
     if let Some(set) = missing.filter(|_| chosen_by != ChosenBy::Default) {
-        let error =
-            Error::refused(format!("this command runs inside `hush shield`, which does not have the set {set}"));
-        return Err(error.hint(format!("ask your user to start the shield with -s {set} too")).into());
+        return Err(ClientError::SetNotInShield(set.to_string()).into());
     }
     if request.env_file {
-        return Err(Error::usage("--env-file does not work inside `hush shield`, whose proxy no container can reach")
-            .hint("ask your user to run this outside it")
-            .into());
+        return Err(ClientError::EnvFileInShield.into());
     }
     if request.files.iter().any(|name| !values.iter().any(|it| it.is_from_a_set && it.name == *name)) {
-        let error = Error::usage("--file names a secret that the shield has not set");
-        return Err(error.hint("start the shield with --pass for it").into());
+        return Err(ClientError::FileNotInShield.into());
     }
     let settings = settings::parse(&request.settings)?;
     let settings: Vec<_> = settings.into_iter().map(|(name, value)| plain(name.as_str(), value)).collect();
@@ -85,5 +81,5 @@ pub(crate) fn job_inside(context: &Context, request: &RunRequest, masked: bool) 
         name: it.name,
         value: it.value,
     };
-    Ok(Job { variables: needed.into_iter().map(variable).chain(settings).collect(), ..job })
+    Ok(Launch { variables: needed.into_iter().map(variable).chain(settings).collect(), ..launch })
 }

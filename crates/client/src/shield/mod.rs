@@ -21,7 +21,7 @@ use hush_base::journal::Event;
 use hush_base::{Cancel, CancelOnDrop, Context, Error, Home, Result};
 use hush_keeper::{Agent, Caller, Output, Run, Shield, Treatment, names};
 use hush_prompt::Screen;
-use hush_run::{Confinement, Job, Walls};
+use hush_run::{Confinement, Launch, Walls};
 
 use self::browser::Browser;
 pub use self::browser::{Browse, is_started_as_browser};
@@ -61,20 +61,20 @@ pub fn shield(
     if context.home.is_shielded() {
         return run::run(context, request, masked, signals);
     }
-    let (run, job) = run::plan(context, request, if masked { Output::Masked } else { Output::Unmasked })?;
-    around(context, run, job, options, |job| run::stand_in_for(job, &context.cancel, signals))
+    let (run, launch) = run::plan(context, request, if masked { Output::Masked } else { Output::Unmasked })?;
+    around(context, run, launch, options, |launch| run::stand_in_for(launch, &context.cancel, signals))
 }
 
 /// Keeps a shield up for as long as `carry_out` runs the command.
 pub(crate) fn around<T>(
     context: &Context,
     run: Run,
-    job: Job,
+    launch: Launch,
     options: &ShieldOptions,
-    carry_out: impl FnOnce(Job) -> Result<T, Failure>,
+    carry_out: impl FnOnce(Launch) -> Result<T, Failure>,
 ) -> Result<T, Failure> {
-    let (caller, running) = (Caller::of(context)?, Running::new(&run, &job.dir, true));
-    let neighbours = running::list(&context.home).into_iter().filter(|it| !it.shielded && it.is_near(&job.dir));
+    let (caller, running) = (Caller::of(context)?, Running::new(&run, &launch.dir, true));
+    let neighbours = running::list(&context.home).into_iter().filter(|it| !it.shielded && it.is_near(&launch.dir));
     let neighbours = neighbours.map(|it| format!("{} (process {})", it.program, it.pid)).collect();
     // Before there are keys, so that no `hush lock` can miss them.
     let announcement = running.announce(&context.home)?;
@@ -83,9 +83,9 @@ pub(crate) fn around<T>(
     let aids = tempfile::TempDir::with_prefix("shield-").map_err(hush_run::Error::File)?;
 
     let (mut screen, output, sets) = (Screen::desktop(), run.output, run.sets.clone());
-    let browser = screen.as_ref().filter(|_| output != Output::Captured).and_then(|_| Browser::find(&job.dir));
+    let browser = screen.as_ref().filter(|_| output != Output::Captured).and_then(|_| Browser::find(&launch.dir));
     let programs = screen.iter_mut().flat_map(Screen::keep_clean).chain(browser.as_ref().map(Browser::program));
-    let walls = walls(context, options, &job.dir, folder.path(), programs.chain([aids.path().into()]))?;
+    let walls = walls(context, options, &launch.dir, folder.path(), programs.chain([aids.path().into()]))?;
     let confinement = (!options.unconfined).then(|| confine(context, &walls)).flatten();
     let browser = browser.filter(|_| confinement.is_some());
     let asked = Shield {
@@ -115,13 +115,13 @@ pub(crate) fn around<T>(
     let (mut variables, unset) = session.environment();
     variables.retain(|variable| own.iter().all(|it| it.name != variable.name));
     variables.extend(own);
-    let job = Job { variables, unset, confinement: confinement.clone(), ..job };
+    let launch = Launch { variables, unset, confinement: confinement.clone(), ..launch };
     thread::scope(|scope| {
         let (ended, session, hatch) = (CancelOnDrop::default(), &session, &hatch);
         let (attending, serving) = (ended.0.clone(), ended.0.clone());
         scope.spawn(move || attend(context, session, announcement, &attending));
         scope.spawn(move || hatch.serve(context, session, &serving));
-        carry_out(job)
+        carry_out(launch)
     })
 }
 

@@ -9,7 +9,7 @@ use hush_base::{Cancel, Context, Error, Home, Result, Ui, journal};
 use hush_keeper::operations::{ConfirmRequest, KeptSet};
 use hush_keeper::{Agent, Caller, Operation, VaultError};
 use hush_prompt::Screen;
-use hush_proxy::{Event, Request};
+use hush_proxy::{Event, ShownRequest};
 use secrecy::SecretString;
 
 pub struct Overseer {
@@ -53,7 +53,7 @@ impl Overseer {
         })
     }
 
-    fn confirm(&self, request: &Request, if_granted: bool, cancel: Cancel) -> Result<bool> {
+    fn confirm(&self, request: &ShownRequest, if_granted: bool, cancel: Cancel) -> Result<bool> {
         let sets: BTreeSet<_> = {
             let sets_of_keys = self.sets_of_keys.lock().unwrap_or_else(PoisonError::into_inner);
             request.keys.iter().filter_map(|key| sets_of_keys.get(key)).cloned().collect()
@@ -65,13 +65,13 @@ impl Overseer {
 }
 
 impl hush_proxy::Overseer for Overseer {
-    fn ask(&self, request: &Request, cancel: &Cancel) -> Result<()> {
+    fn ask(&self, request: &ShownRequest, cancel: &Cancel) -> Result<()> {
         let outcome = self.confirm(request, false, cancel.clone());
         self.context.ui.approval_ended();
         outcome.map(drop)
     }
 
-    fn has_allowed(&self, request: &Request) -> bool {
+    fn has_allowed(&self, request: &ShownRequest) -> bool {
         self.confirm(request, true, Cancel::default()).unwrap_or(false)
     }
 
@@ -83,7 +83,7 @@ impl hush_proxy::Overseer for Overseer {
             }
             Event::Misplaced { key, host, binding } => self.context.ui.note(&format!(
                 "{host} answered 401 to the stand-in for {key}, which was not where its binding says ({binding}); \
-                 if it belongs in another header than Authorization, give `hush vault bind` --in header:NAME"
+                 if it belongs where it was sent, give `hush vault bind` --in header:NAME or --in query:NAME"
             )),
         }
     }

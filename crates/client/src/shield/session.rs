@@ -46,7 +46,8 @@ impl Session {
         let (keys, overseer) = (provisions.take_keys(overseer.home())?, Arc::new(overseer));
         overseer.learn(provisions.sets_of_keys());
         let outside = env::vars_os().chain(provisions.settings_among(&ADDED_TO)).collect();
-        hush_run::allow_many_files();
+        // Each of the proxy's connections takes two files, and macOS starts a process with room for 256.
+        _ = rlimit::increase_nofile_limit(4096);
         let proxy = Proxy::start(keys, overseer.clone(), &outside, folder)?;
         let (provisions, is_disarmed) = (Mutex::new(provisions), AtomicBool::new(false));
         Ok(Self { overseer, proxy, sets, browser, provisions, is_disarmed, offered: Mutex::default() })

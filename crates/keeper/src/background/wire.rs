@@ -4,7 +4,7 @@
 //! frame = length (4 bytes, little-endian) ‖ postcard of a message
 //!
 //! caller: Hello             keeper: Status
-//! caller: (Caller, Request) keeper: any number of Events, the last of which is Done, Refused or Failed
+//! caller: (Caller, AnyOperation) keeper: any number of Events, the last of which is Done, Refused or Failed
 //! caller: a Reply to ProveOwner, or to give up
 //! ```
 //!
@@ -22,7 +22,7 @@ use serde::{Deserialize, Serialize};
 use zeroize::Zeroizing;
 
 use crate::Caller;
-use crate::operations::Request;
+use crate::operations::AnyOperation;
 
 pub(super) const VERSION: &str = env!("CARGO_PKG_VERSION");
 pub(super) const OWNER_PROOF: &str = "owner";
@@ -78,7 +78,7 @@ pub(super) fn owner_facts(nonce: &[u8; 32], request: &[u8], process: u32) -> imp
     (hex::encode(nonce), hush_approvals::hash(&request), process)
 }
 
-pub fn parse_request(frame: &[u8]) -> io::Result<(Caller, Request)> {
+pub fn parse_request(frame: &[u8]) -> io::Result<(Caller, AnyOperation)> {
     decode(frame)
 }
 

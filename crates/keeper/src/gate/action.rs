@@ -194,8 +194,8 @@ impl Action<'_> {
         matches!(self, Self::Change(_) | Self::Allow { .. })
     }
 
-    /// Whether a protected vault's passphrase may stand in for a person, where there is nobody to ask. It may for what
-    /// a person types, unless `hush allow` would spare them that. It never does for what an agent or a script brings.
+    /// Whether a protected vault's passphrase may stand in for a person, where there is nobody to ask. That is so for
+    /// the commands that a person types, except masked runs, which have `hush allow`. It never is for an agent's.
     pub fn takes_passphrase(&self) -> bool {
         match self {
             Self::Run(run) => run.output == Output::Unmasked,

@@ -58,9 +58,9 @@ impl<'a> Asking<'a> {
             Action::Allow { life, .. } => inquiry.lasts = Some(*life),
             _ => {}
         }
-        let claim = demand.claim.as_ref().filter(|_| demand.is_grantable());
+        let query = demand.query.as_ref().filter(|_| demand.is_grantable());
         let note = action.grant_note(call.caller, sets);
-        inquiry.grant = claim.map(|claim| GrantOffer { covers: claim.exact.clone(), life, note });
+        inquiry.grant = query.map(|query| GrantOffer { covers: query.exact.clone(), life, note });
         Self { call, action, sets, demand, inquiry }
     }
 
@@ -111,9 +111,8 @@ impl<'a> Asking<'a> {
             },
         };
         if approvers.is_empty() {
-            let lacks_screen = matches!(passed_on, Refusal::NobodyToAsk | Refusal::DialogFailed(_));
-            if lacks_screen && self.call.vault().is_sealed() {
-                self.note_ways_without_screen();
+            if self.call.vault().is_sealed() {
+                self.note_ways_without_screen(&passed_on);
             }
             return Err(passed_on.into());
         }
@@ -121,15 +120,18 @@ impl<'a> Asking<'a> {
         Ok(self.inquiry.ask_approvers(approvers, &[anyone])?.consents.pop().ok_or(passed_on)?)
     }
 
-    fn note_ways_without_screen(&self) {
-        if self.call.caller.variables.iter().any(|name| name == "DISPLAY" || name == "WAYLAND_DISPLAY") {
+    fn note_ways_without_screen(&self, refusal: &Refusal) {
+        let keeper_has_none = matches!(refusal, Refusal::NobodyToAsk | Refusal::DialogFailed(_));
+        if keeper_has_none
+            && self.call.caller.variables.iter().any(|name| name == "DISPLAY" || name == "WAYLAND_DISPLAY")
+        {
             self.call.note(
                 "the keeper asks on the screen where the vault was unlocked; to move it, run `hush lock` and unlock at another",
             );
         }
         let is_masked_run =
             matches!(self.action, Action::Run(Run { output: Output::Masked, .. }) | Action::Credential { .. });
-        if is_masked_run && self.demand.is_grantable() {
+        if (keeper_has_none || *refusal == Refusal::NobodyPaired) && is_masked_run && self.demand.is_grantable() {
             self.call.note("with no screen, `hush allow` takes the passphrase for a day's runs");
         }
     }
@@ -158,7 +160,7 @@ impl<'a> Asking<'a> {
             Some(Refusal::NoFingerprint) => matches!(self.action, Action::Change(Change::Pair { .. })),
             _ => false,
         };
-        // It can loosen such a rule, which shows, and does not meet it.
+        // The passphrase may loosen a `fingerprint` rule, but never reads a set under one.
         let is_enough = if fingerprint { self.action.is_for_the_owner() } else { self.action.takes_passphrase() };
         if !is_nobody_there || !is_enough || !self.call.vault().is_sealed() {
             return Ok(false);
@@ -202,7 +204,7 @@ impl<'a> Asking<'a> {
             let runs_in = matches!(self.action, Action::Run(_)).then(|| self.call.caller.dir().into());
             self.call.keeper.grants.add(Grant { covers: offer.covers.clone(), runs_in, sets, what, place, ..grant })?;
         }
-        let run = self.demand.claim.as_ref().and_then(|claim| claim.masked_run.as_ref());
+        let run = self.demand.query.as_ref().and_then(|query| query.masked_run.as_ref());
         if passed.was_seen() && self.demand.is_grantable() && run.is_some_and(|run| !run.sets.is_empty()) {
             let before = self.call.keeper.grants.change(|granted| std::mem::replace(&mut granted.last_asked, now()))?;
             if now() < after(before, SOON_AFTER) {

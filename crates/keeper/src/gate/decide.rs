@@ -6,7 +6,7 @@ use hush_approvals::Goal;
 use hush_proto::relay::{SignKey, Via};
 use hush_vault::Rule;
 
-use super::grants::{Claim, Grant};
+use super::grants::{Grant, GrantQuery};
 
 /// All that a request must meet.
 #[derive(Default)]
@@ -17,7 +17,7 @@ pub(crate) struct Demand {
     /// Sets leave this machine, so its own screen is asked whatever their rules.
     pub this_screen: bool,
     /// What a grant would have to cover. It counts only where no rule is above `ask`.
-    pub claim: Option<Claim>,
+    pub query: Option<GrantQuery>,
 }
 
 /// One Allow.
@@ -44,12 +44,12 @@ pub(crate) enum Need<'a> {
 
 impl Demand {
     pub fn is_grantable(&self) -> bool {
-        self.claim.is_some() && self.rules.iter().all(|rule| matches!(rule, Rule::Open | Rule::Ask))
+        self.query.is_some() && self.rules.iter().all(|rule| matches!(rule, Rule::Open | Rule::Ask))
     }
 
     /// The next thing to ask for, after `votes` and given the `grants` in force.
     pub fn need<'a>(&self, votes: &[Vote], grants: &'a [Grant]) -> Need<'a> {
-        let granted = self.claim.as_ref().filter(|_| self.is_grantable()).and_then(|claim| claim.covered_by(grants));
+        let granted = self.query.as_ref().filter(|_| self.is_grantable()).and_then(|query| query.covered_by(grants));
         if self.this_screen && !votes.iter().any(|vote| vote.voter.is_none()) {
             return granted.map_or(Need::ThisScreen, Need::Nothing);
         }
@@ -99,7 +99,7 @@ mod tests {
     const FINGER: Vote = Vote { via: Via::Biometry, ..CLICK };
 
     fn demand(rules: &[Rule]) -> Demand {
-        Demand { rules: rules.into(), claim: Some(Claim::exactly("this")), ..Demand::default() }
+        Demand { rules: rules.into(), query: Some(GrantQuery::exactly("this")), ..Demand::default() }
     }
 
     fn keys() -> [SignKey; 3] {

@@ -63,7 +63,7 @@ pub(crate) enum Scope {
 }
 
 /// A request, as grants are matched against it.
-pub(crate) struct Claim {
+pub(crate) struct GrantQuery {
     /// The hash of all that must be the same for a grant of one command.
     pub exact: String,
     pub masked_run: Option<MaskedRun>,
@@ -90,7 +90,7 @@ pub struct GrantInfo {
     pub expires: String,
 }
 
-impl Claim {
+impl GrantQuery {
     pub fn exactly(hash: impl Into<String>) -> Self {
         Self { exact: hash.into(), masked_run: None }
     }
@@ -222,7 +222,7 @@ mod tests {
         let covers = |session, dir: &str, names| {
             let sets = sets(names).into_iter().map(|set| (set, None)).collect();
             let masked_run = Some(MaskedRun { session: Some(session), dir: dir.into(), sets });
-            Claim { masked_run, ..Claim::exactly("other") }.covered_by(&grants).is_some()
+            GrantQuery { masked_run, ..GrantQuery::exactly("other") }.covered_by(&grants).is_some()
         };
         let later_session = Session { started: 200, ..session };
         assert!(covers(session, "/", &["shop"]) && covers(session, "/src/blog/app", &["shop", "blog"]));

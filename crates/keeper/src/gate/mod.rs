@@ -25,8 +25,8 @@ pub use self::action::{Output, Run, SetSource};
 use self::asking::Asking;
 use self::decide::{Demand, Need};
 pub use self::grants::GrantInfo;
-use self::grants::{Claim, MaskedRun};
 pub(crate) use self::grants::{Grant, Grants, Scope};
+use self::grants::{GrantQuery, MaskedRun};
 pub use self::release::Release;
 pub use self::shield::{Agent, Shield, Treatment};
 pub(crate) use self::team::{TeamChange, setbacks};
@@ -58,12 +58,13 @@ impl Call<'_> {
 
     /// Meets the rules of `sets` for an action that decrypts nothing.
     pub(crate) fn permit(&self, action: &Action, sets: &[&SetInfo]) -> Result<()> {
-        self.pass(action, sets, self.claim(action, &[])).map(drop)
+        self.pass(action, sets, self.grant_query(action, &[])).map(drop)
     }
 
     /// Whether [`Self::permit`] would ask nobody.
     pub(crate) fn is_granted(&self, action: &Action, sets: &[&SetInfo]) -> Result<bool> {
-        let demand = Demand { rules: rules_of(action, sets), claim: self.claim(action, &[]), ..Demand::default() };
+        let demand =
+            Demand { rules: rules_of(action, sets), query: self.grant_query(action, &[]), ..Demand::default() };
         Ok(matches!(demand.need(&[], &self.keeper.grants.live(&self.peers_noting(drop)?)?), Need::Nothing(_)))
     }
 
@@ -109,7 +110,7 @@ impl Call<'_> {
 
     fn pass_with(&self, action: &Action, snapshots: &[Snapshot], others: &[SetInfo]) -> Result<Passed> {
         let sets: Vec<_> = snapshots.iter().map(Snapshot::info).chain(others).collect();
-        let passed = self.pass(action, &sets, self.claim(action, snapshots))?;
+        let passed = self.pass(action, &sets, self.grant_query(action, snapshots))?;
         // A name that stays unseen is only shown once more, which is no reason to fail.
         if passed.was_seen()
             && let Err(cause) = snapshots.iter().try_for_each(|set| self.sets().mark_seen(set))
@@ -119,7 +120,7 @@ impl Call<'_> {
         Ok(passed)
     }
 
-    fn pass(&self, action: &Action, sets: &[&SetInfo], claim: Option<Claim>) -> Result<Passed> {
+    fn pass(&self, action: &Action, sets: &[&SetInfo], query: Option<GrantQuery>) -> Result<Passed> {
         // The rules and approvers of a locked vault could be anyone's writing.
         if sets.iter().any(|set| set.needs_vault()) || action.is_for_the_owner() {
             self.require_unlocked()?;
@@ -135,7 +136,7 @@ impl Call<'_> {
         let peers = self.peers()?;
         let holder = |name| peers::named(&peers, Role::Approver, name).map(|peer: &Peer| peer.spk);
         let holders = forwarded.iter().map(|set| holder(&set.peer)).collect::<Result<_, _>>()?;
-        let demand = Demand { rules, holders, this_screen, claim };
+        let demand = Demand { rules, holders, this_screen, query };
         let outcome = Asking::new(self, action, sets, &demand, &forwarded).meet(peers);
         // An Allow that crosses a cancel releases nothing.
         let outcome = self.context.cancel.check().and(outcome);
@@ -155,7 +156,7 @@ impl Call<'_> {
     }
 
     /// What a grant would have to cover, for an action that can have one.
-    fn claim(&self, action: &Action, sets: &[Snapshot]) -> Option<Claim> {
+    fn grant_query(&self, action: &Action, sets: &[Snapshot]) -> Option<GrantQuery> {
         let (caller, digests) = (self.caller, || sets.iter().map(Snapshot::digest).collect::<Vec<_>>());
         let masked_run = || {
             let asking = sets.iter().map(Snapshot::info).filter(|set| set.rule == Rule::Ask);
@@ -168,27 +169,30 @@ impl Call<'_> {
             })
         };
         match action {
-            Action::Run(run) => Some(Claim {
+            Action::Run(run) => Some(GrantQuery {
                 exact: hash(&(run, caller.dir().as_os_str(), &caller.environment, digests())),
                 masked_run: masked_run().filter(|_| run.output == Output::Masked),
             }),
             // A program that may run any command with the set could run git with it.
-            Action::Credential { at, host } => {
-                Some(Claim { exact: hash(&(at, host, caller.dir().as_os_str(), digests())), masked_run: masked_run() })
-            }
+            Action::Credential { at, host } => Some(GrantQuery {
+                exact: hash(&(at, host, caller.dir().as_os_str(), digests())),
+                masked_run: masked_run(),
+            }),
             Action::Shield { shield, .. } => {
                 let state = (&caller.environment, digests());
-                Some(Claim::exactly(
+                Some(GrantQuery::exactly(
                     match shield.covered_agent(caller, &Vec::from_iter(sets.iter().map(Snapshot::info))) {
                         Some(agent) => hash(&(agent, shield.is_confined, &shield.gaps, state)),
                         None => hash(&(shield, caller.dir().as_os_str(), state)),
                     },
                 ))
             }
-            Action::Request(asked) => Some(Claim::exactly(hash(&(&asked.shield, &asked.sets, asked.request.scope())))),
+            Action::Request(asked) => {
+                Some(GrantQuery::exactly(hash(&(&asked.shield, &asked.sets, asked.request.scope()))))
+            }
             Action::Forward { to, request, grant: Some(_), .. } => {
                 let claimed = (&request.action, &request.summary, &request.detail, &request.forward.as_ref()?.scope);
-                Some(Claim::exactly(hash(&(to.pairing(), claimed, digests()))))
+                Some(GrantQuery::exactly(hash(&(to.pairing(), claimed, digests()))))
             }
             _ => None,
         }

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 
 use hush_approvals::Line;
 use hush_binding::{Binding, Place, Protocol};
-use hush_proxy::Request;
+use hush_proxy::ShownRequest;
 use hush_vault::{Marks, SecretRef, SetInfo};
 use serde::{Deserialize, Serialize};
 
@@ -127,8 +127,8 @@ pub(super) fn admitted(at: &SecretRef, binding: &Binding) -> Line {
 
 impl ConfirmRequest {
     /// The request without its query and body, which may hold someone's data.
-    pub fn summary(request: &Request) -> String {
-        let Request { keys, method, host, path, action, .. } = request;
+    pub fn summary(request: &ShownRequest) -> String {
+        let ShownRequest { keys, method, host, path, action, .. } = request;
         let action = action.as_ref().map(|action| format!(" ({action})")).unwrap_or_default();
         format!("use {} for {method} {host}{path}{action}", all(keys))
     }
@@ -136,7 +136,7 @@ impl ConfirmRequest {
     /// The query and the body, quoted so that they cannot pass for hush's own words. Past what every approver can
     /// show, they are cut, under a warning.
     pub(super) fn content(&self) -> Vec<Line> {
-        let Request { query, body, .. } = &self.request;
+        let ShownRequest { query, body, .. } = &self.request;
         let text = body.lines();
         let quoted = text.iter().flat_map(|text| text.split('\n')).map(|line| format!("> {line}"));
         let all: Vec<_> = query.iter().map(|query| format!("query: {query}")).chain(quoted).collect();

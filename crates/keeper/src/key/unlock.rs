@@ -19,8 +19,8 @@ const LIVES: RangeInclusive<Duration> = Duration::from_secs(1)..=Duration::from_
 /// How long a command waits for another to be given the passphrase.
 const TURN_PATIENCE: Duration = Duration::from_secs(180);
 const TURN_POLL: Duration = Duration::from_millis(20);
-/// A wait shorter than this is not worth a word.
-const QUIET_WAIT: Duration = Duration::from_secs(20);
+/// Until then the other may be asking on this very terminal, where a note would break into its prompt.
+const QUIET_WAIT: Duration = Duration::from_secs(5);
 
 /// How the vault's key is kept, and whether it is at hand.
 #[derive(Debug)]

@@ -92,6 +92,7 @@ impl Operation for KeyToPrintAnswer {
 }
 
 fn kept(call: &Call, handle: &str) -> Result<AskSecrets> {
+    #[expect(clippy::disallowed_methods, reason = "this is the one place that reads it, and it stays in the keeper")]
     let json = call.vault().ask(handle, key::for_one_use(call)?.as_ref())?;
     serde_json::from_slice(&json)
         .map_err(|_| KeeperError::BadAnswer { handle: handle.into(), why: "its key is damaged".into() }.into())

@@ -54,7 +54,7 @@ pub use self::values::NewValue;
 use crate::background::wire;
 use crate::{Call, Run, Shield};
 
-pub trait Operation: Into<Request> {
+pub trait Operation: Into<AnyOperation> {
     type Output: Serialize + DeserializeOwned;
 
     /// Whether a person at a terminal is offered a passphrase first, if there is no vault yet.
@@ -68,11 +68,11 @@ macro_rules! requests {
     ($($operation:ident),* $(,)?) => {
         /// Any operation, as it crosses the socket.
         #[derive(Serialize, Deserialize)]
-        pub enum Request {
+        pub enum AnyOperation {
             $($operation($operation),)*
         }
 
-        impl Request {
+        impl AnyOperation {
             /// Performs it, and encodes its output.
             pub(crate) fn perform(&self, call: &Call) -> Result<Zeroizing<Vec<u8>>> {
                 match self {
@@ -81,7 +81,7 @@ macro_rules! requests {
             }
         }
 
-        $(impl From<$operation> for Request {
+        $(impl From<$operation> for AnyOperation {
             fn from(operation: $operation) -> Self {
                 Self::$operation(operation)
             }

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::gate::{Action, Change};
 use crate::trust::{self, Fingerprints};
-use crate::{Call, Operation, names};
+use crate::{Call, KeeperError, Operation, names};
 
 const LONGEST_WAIT: Duration = Duration::from_hours(1);
 const LOST_APPROVER: &str = "if an approver is gone for good, see \"A lost approver\" in docs/approvals.md";
@@ -38,7 +38,11 @@ impl Operation for Pair {
         let relay = relay_url(&self.relay).map_err(Error::usage)?;
         let invitation = Invitation::new(relay.clone())?;
         call.despite_goodbyes(|| approve_pairing(call, &relay))?;
+        let ends_freedom = !call.vault().is_sealed() && call.is_unguarded()?;
         let peer = invitation.send(call.context, &self.name, self.timeout.min(LONGEST_WAIT))?;
+        if ends_freedom {
+            keep_way_back(call, &peer)?;
+        }
         call.vouch(trust::hashes([&peer]), &Vouched::new())?;
         Ok(PeerInfo::new(peer, &peers::device(&call.context.home)?))
     }
@@ -63,6 +67,18 @@ fn approve_pairing(call: &Call, relay: &BaseUrl) -> Result<()> {
         )),
         _ => error,
     })
+}
+
+/// Takes back a machine's first pairing if `peer` cannot meet a rule that was set for it, since from then on nobody could
+/// loosen that rule or pair another.
+fn keep_way_back(call: &Call, peer: &Peer) -> Result<()> {
+    let alone = std::slice::from_ref(peer);
+    let is_beyond_it =
+        |set: &SetInfo| set.rule == Rule::Fingerprint && trust::needs_recovery(&set.rule, || false, alone);
+    let Some(set) = call.every_rule()?.into_iter().find(is_beyond_it) else { return Ok(()) };
+    goodbye::unpair(call.context, alone)?;
+    guard::forget(&call.context.home)?;
+    Err(KeeperError::FirstApproverGivesNoFingerprint { name: peer.name.clone(), set: set.name }.into())
 }
 
 impl Operation for Unpair {

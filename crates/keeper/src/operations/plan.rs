@@ -9,7 +9,7 @@ use hush_vault::{
     SetInfo, SetName, Snapshot,
 };
 
-use super::references::with_followers;
+use super::references::{holding_secrets, with_followers};
 use crate::gate::{Action, Change, Effects, Transfer};
 use crate::{Call, KeeperError};
 
@@ -117,17 +117,21 @@ impl Plan {
             set.secrets.iter().map(move |source| {
                 let place = &load.places[&source.name];
                 let marks = load.marks_at(source, &place.to);
-                let stored = |name: &SecretName| present.get(&place.to.set).and_then(|set| set.secret(name));
-                let mut marks = stored(&place.to.name).map_or(marks.clone(), |old| marks.over(&old.marks));
-                // What it holds may have been marked secret while it was away.
-                if marks.references.iter().filter_map(|it| stored(&it.name)).any(|it| !it.marks.is_plain()) {
-                    marks.masking = Masking::Secret;
-                }
+                let stored = present.get(&place.to.set).and_then(|set| set.secret(&place.to.name));
+                let marks = stored.map_or(marks.clone(), |old| marks.over(&old.marks));
                 let from = SecretRef { set: set.name.clone(), name: source.name.clone() };
                 Arrival { from, source, rule: &set.rule, place, marks }
             })
         };
-        self.loads.iter().flat_map(arrivals_of).collect()
+        let mut arrivals: Vec<_> = self.loads.iter().flat_map(arrivals_of).collect();
+        // What one holds may have been marked secret while it was away.
+        for set in present.values() {
+            let mut here: Vec<_> = arrivals.iter_mut().filter(|it| it.place.to.set == set.name).collect();
+            let secrets = holding_secrets(here.iter().map(|it| (&it.place.to.name, &it.marks)), Some(set));
+            here.retain(|it| secrets.contains(&it.place.to.name));
+            here.into_iter().for_each(|it| it.marks.masking = Masking::Secret);
+        }
+        arrivals
     }
 
     fn effects(&self, call: &Call, present: &Present, arrivals: &[Arrival]) -> Effects {

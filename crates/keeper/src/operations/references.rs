@@ -34,10 +34,13 @@ pub(super) fn with_followers(set: SetInfo, chosen: impl Fn(&SecretName) -> bool)
 }
 
 /// The names of those `entries` that hold a secret: one of them, or one of `stored` that they leave as it is.
-pub(super) fn holding_secrets(entries: &[Entry], stored: Option<&SetInfo>) -> BTreeSet<SecretName> {
-    let new: BTreeSet<_> = entries.iter().map(|entry| &entry.at.name).collect();
+pub(super) fn holding_secrets<'a>(
+    entries: impl Iterator<Item = (&'a SecretName, &'a Marks)> + Clone,
+    stored: Option<&'a SetInfo>,
+) -> BTreeSet<SecretName> {
+    let new: BTreeSet<_> = entries.clone().map(|(name, _)| name).collect();
     let kept = stored.iter().flat_map(|set| &set.secrets).filter(|it| !new.contains(&it.name));
-    let all = entries.iter().map(|it| (&it.at.name, &it.marks)).chain(kept.map(|it| (&it.name, &it.marks)));
+    let all = entries.chain(kept.map(|it| (&it.name, &it.marks)));
     let secrets = all.clone().filter(|(_, marks)| !marks.is_plain()).map(|(name, _)| name);
     followers(all.map(|(name, marks)| (name, &marks.references[..])), secrets)
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use hush_base::Result;
 use hush_binding::Binding;
-use hush_proxy::Request;
+use hush_proxy::ShownRequest;
 use hush_vault::{Error as VaultError, Protection, Ref, SecretRef, SetInfo, SetName, Snapshot};
 use serde::{Deserialize, Serialize};
 use zeroize::Zeroizing;
@@ -45,7 +45,7 @@ pub struct ConfirmRequest {
     pub program: String,
     /// The sets on this machine that the keys are from.
     pub sets: Vec<KeptSet>,
-    pub request: Request,
+    pub request: ShownRequest,
     /// Asks nobody, and only passes the request if a grant covers it.
     pub if_granted: bool,
 }

@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use hush_approvals::{HOW_TO_PAIR, Refusal};
 use hush_base::journal::Event;
 use hush_base::{Error, Result};
-use hush_mask::{is_never_masked, is_printed_widely};
+use hush_mask::{is_never_masked, printed_widely};
 use hush_vault::{
     Batch, Error as VaultError, Floor, Protection, Ref, Rule, RuleSpec, SecretName, SecretRef, SetInfo, SetName,
+    Snapshot,
 };
 use serde::{Deserialize, Serialize};
 
@@ -16,7 +17,7 @@ use super::values::entries;
 use super::{NewValue, WhoApproves};
 use crate::gate::{Action, Change};
 use crate::sets::Whereabouts;
-use crate::{Call, Operation, key, names};
+use crate::{Call, KeeperError, Operation, key, names};
 
 const REPLACING: &str = "replace";
 
@@ -203,10 +204,27 @@ impl Store {
         let new: BTreeSet<_> = self.values.iter().map(|new| &new.name).collect();
         let old = with_followers(call.sets().existing_set(&self.set)?, |name| new.contains(name));
         let unchanged = match &self.file {
-            Some(file) => call.permit_replacing(&old, &self.values, file)?,
+            Some(file) => {
+                self.refuse_blanks(call, file)?;
+                call.permit_replacing(&old, &self.values, file)?
+            }
             None => call.permit(&Action::Change(Change::Replace), &[&old]).map(|()| BTreeSet::new())?,
         };
         Ok((old, unchanged))
+    }
+
+    /// A template has its secrets empty, and so has a file that was pulled from a host which withholds them.
+    fn refuse_blanks(&self, call: &Call, file: &str) -> Result<()> {
+        let blanks: BTreeSet<_> = self.values.iter().filter(|new| new.value.is_empty()).map(|new| &new.name).collect();
+        // What cannot be read can still be replaced.
+        let stored = (!blanks.is_empty()).then(|| call.sets().snapshot(&Ref::Set(self.set.clone())).ok()).flatten();
+        let secrets = stored.iter().flat_map(Snapshot::sizes).filter(|(it, size)| *size > 0 && !it.marks.is_plain());
+        let lost: Vec<_> = secrets.map(|(it, _)| &it.name).filter(|name| blanks.contains(name)).collect();
+        if lost.is_empty() {
+            Ok(())
+        } else {
+            Err(KeeperError::Blanked { file: file.into(), names: names(lost) }.into())
+        }
     }
 }
 
@@ -242,9 +260,8 @@ impl Call<'_> {
             });
         }
         let secrets = batch.entries.iter().filter(|entry| is_new && !entry.marks.is_plain() && !entry.value.is_empty());
-        let printed =
-            batch.entries.iter().filter(|it| it.marks.is_plain() && is_printed_widely(it.at.name.as_str(), it.value));
-        let printed: BTreeSet<_> = printed.map(|it| it.value).collect();
+        let settings = batch.entries.iter().filter(|it| it.marks.is_plain());
+        let printed = printed_widely(settings.map(|it| (it.at.name.as_str(), it.value)));
         let exposed = secrets.filter(|entry| is_never_masked(entry.value) || printed.contains(entry.value));
         let exposed: Vec<_> = exposed.map(|it| &it.at.name).collect();
         if !exposed.is_empty() {

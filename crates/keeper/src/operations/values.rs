@@ -32,7 +32,7 @@ pub(super) fn entries<'a>(set: &SetName, values: &'a [NewValue], old: Option<&Se
     let may_be_held = |name: &SecretName| new.contains(name) || old.is_some_and(|set| set.secret(name).is_some());
     let mut entries: Vec<_> = values.iter().map(|new| new.entry(set, old)).collect();
     entries.iter_mut().for_each(|entry| entry.marks.references.retain(|it| may_be_held(&it.name)));
-    let secrets = holding_secrets(&entries, old);
+    let secrets = holding_secrets(entries.iter().map(|it| (&it.at.name, &it.marks)), old);
     for (entry, new) in entries.iter_mut().zip(values) {
         if secrets.contains(&new.name) && new.masking != Masking::Plain {
             entry.marks.masking = Masking::Secret;

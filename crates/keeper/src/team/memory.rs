@@ -96,7 +96,7 @@ impl Memory {
             let set = self.set(name);
             set.origin = set.origin.or(chain.origin(name));
             if set.origin == chain.origin(name) {
-                set.holders.extend(chain.members_of(name).map(|seat| (seat.id, seat.name.to_string())));
+                set.holders.extend(chain.members_of(name).map(|teammate| (teammate.id, teammate.name.to_string())));
             }
         }
     }

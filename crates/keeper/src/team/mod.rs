@@ -11,7 +11,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use hush_base::{Error, Result};
-use hush_team::{Chain, Id, Identity, MachineKey, Seat};
+use hush_team::{Chain, Id, Identity, MachineKey, Teammate};
 use hush_vault::{Error as VaultError, Membership, SetName};
 
 pub use self::error::TeamError;
@@ -23,10 +23,10 @@ use crate::{Call, key};
 
 /// What one operation has found in its caller's directory.
 #[derive(Default)]
-pub(crate) struct Found(Mutex<Option<Presence>>);
+pub(crate) struct TeamCache(Mutex<Option<TeamHere>>);
 
 #[derive(Clone)]
-pub(crate) enum Presence {
+pub(crate) enum TeamHere {
     Absent,
     /// It is not joined, or is refused. The vault's own sets go on working beside it.
     Unusable {
@@ -54,7 +54,7 @@ enum Reader {
 }
 
 impl Call<'_> {
-    pub(crate) fn presence(&self) -> Presence {
+    pub(crate) fn presence(&self) -> TeamHere {
         let known = self.team.0.lock().unwrap_or_else(PoisonError::into_inner).clone();
         let presence = known.unwrap_or_else(|| self.look_for_team());
         *self.team.0.lock().unwrap_or_else(PoisonError::into_inner) = Some(presence.clone());
@@ -68,25 +68,25 @@ impl Call<'_> {
 
     pub(crate) fn team(&self) -> Result<Arc<Team>> {
         match self.presence() {
-            Presence::Absent => Err(TeamError::NoTeam.into()),
-            Presence::Unusable { why, .. } => Err(why),
-            Presence::Usable(team) => Ok(team),
+            TeamHere::Absent => Err(TeamError::NoTeam.into()),
+            TeamHere::Unusable { why, .. } => Err(why),
+            TeamHere::Usable(team) => Ok(team),
         }
     }
 
-    fn look_for_team(&self) -> Presence {
-        let Some(folder) = Folder::find(self.caller.dir()) else { return Presence::Absent };
+    fn look_for_team(&self) -> TeamHere {
+        let Some(folder) = Folder::find(self.caller.dir()) else { return TeamHere::Absent };
         let mut remembered = None;
         let team = match &self.caller.machine_key {
             Some(key) => key.0.parse().map_err(Error::from).and_then(|key| Team::for_machine(&folder, key)),
             None => Team::for_person(self, &folder, &mut remembered),
         };
         match team.and_then(|team| team.check_pin(self.caller.team_pin.as_deref()).map(|()| team)) {
-            Ok(team) => Presence::Usable(Arc::new(team)),
+            Ok(team) => TeamHere::Usable(Arc::new(team)),
             Err(why) => {
                 let known_sets = remembered.iter().flat_map(|memory| memory.sets.keys()).cloned().collect();
                 let winning = remembered.iter().flat_map(Memory::winning).cloned().collect();
-                Presence::Unusable { folder, why, known_sets, winning }
+                TeamHere::Unusable { folder, why, known_sets, winning }
             }
         }
     }
@@ -145,7 +145,7 @@ impl Team {
                 (chain, Some(lacks))
             }
         };
-        let my_sets = chain.seat(memory.me.id()).into_iter().flat_map(|seat| &seat.sets);
+        let my_sets = chain.teammate(memory.me.id()).into_iter().flat_map(|teammate| &teammate.sets);
         let first: Vec<_> = my_sets.filter(|set| matches!(call.vault().has_set(set), Ok(false))).collect();
         let learn = |memory: &mut Memory| {
             memory.learn(folder, &chain);
@@ -185,12 +185,12 @@ impl Team {
     }
 
     /// The caller's own, if they are a member.
-    pub fn seat(&self) -> Result<&Seat, TeamError> {
-        match self.chain.seat(self.me) {
-            Some(Seat { name, removed_by: Some(by), .. }) => {
+    pub fn teammate(&self) -> Result<&Teammate, TeamError> {
+        match self.chain.teammate(self.me) {
+            Some(Teammate { name, removed_by: Some(by), .. }) => {
                 Err(TeamError::Removed { name: name.to_string(), by: self.chain.label(*by).into() })
             }
-            seat => seat.filter(|seat| seat.is_member()).ok_or(TeamError::NotAdded),
+            teammate => teammate.filter(|teammate| teammate.is_member()).ok_or(TeamError::NotAdded),
         }
     }
 
@@ -200,7 +200,7 @@ impl Team {
         if self.memory().and_then(|memory| memory.sets.get(set)?.origin).is_some_and(|known| known != origin) {
             return Err(TeamError::SetReplaced(set.clone()).into());
         }
-        if self.seat()?.is_in(set) { Ok(()) } else { Err(TeamError::NotInSet(set.clone()).into()) }
+        if self.teammate()?.is_in(set) { Ok(()) } else { Err(TeamError::NotInSet(set.clone()).into()) }
     }
 
     /// Does `work` with the caller's private key.

@@ -109,7 +109,11 @@ impl Team {
         let mut team = TeamSet {
             team: self.chain.id().to_string(),
             by_machine: self.memory().is_none(),
-            members: self.chain.members_of(name).map(|seat| (seat.id.to_string(), seat.label.clone())).collect(),
+            members: self
+                .chain
+                .members_of(name)
+                .map(|teammate| (teammate.id.to_string(), teammate.label.clone()))
+                .collect(),
             gone: shown_names.filter(|name| wanted(name) && !values.contains_key(name)).cloned().collect(),
             ..TeamSet::default()
         };
@@ -170,12 +174,14 @@ impl Team {
 
     fn comings_and_goings(&self, name: &SetName, memory: &SetMemory, now: &TeamSet) -> Vec<String> {
         let is_new = |id: &hush_team::Id| *id != self.me && !memory.shown_members.contains_key(&id.to_string());
-        let came = self.chain.members_of(name).filter(|seat| is_new(&seat.id)).map(|seat| match seat.added_by {
-            Some(by) => format!("{} (added by {})", seat.label, self.chain.label(by)),
-            None => format!("{} (the founder)", seat.label),
+        let came = self.chain.members_of(name).filter(|teammate| is_new(&teammate.id)).map(|teammate| {
+            match teammate.added_by {
+                Some(by) => format!("{} (added by {})", teammate.label, self.chain.label(by)),
+                None => format!("{} (the founder)", teammate.label),
+            }
         });
         let went = memory.shown_members.iter().filter(|(id, _)| !now.members.contains_key(*id)).map(|(id, label)| {
-            match id.parse().ok().and_then(|id| self.chain.seat(id)?.removed_by) {
+            match id.parse().ok().and_then(|id| self.chain.teammate(id)?.removed_by) {
                 Some(by) => format!("{label} (removed by {})", self.chain.label(by)),
                 None => format!("{label} (not removed, so still able to read it)"),
             }

@@ -29,7 +29,7 @@ impl Team {
     pub fn check_writable(&self, call: &Call) -> Result<&Memory> {
         let memory = self.memory().ok_or(TeamError::ReadOnly)?;
         call.require_unlocked()?;
-        self.seat()?;
+        self.teammate()?;
         self.lacks.clone().map_or(Ok(memory), |lacks| Err(TeamError::Behind(lacks).into()))
     }
 
@@ -107,7 +107,8 @@ impl Team {
             author.refresh(name)?;
             team.write_entries(call, author)?;
             let kept: BTreeSet<_> = entries.iter().filter(|it| it.has_same_secret).map(|it| &it.at.name).collect();
-            let kept = team.values(name, |name| kept.contains(name))?;
+            let kept =
+                if kept.is_empty() { Default::default() } else { team.values(name, |name| kept.contains(name))? };
             let written = parallel::compute(entries, |&Entry { at, value, marks, .. }| {
                 let before = kept.get(&at.name).and_then(|value| value.as_ref().ok());
                 let file = author.write_after(before, at, value, marks.clone(), team.counter_after(&old, &at.name));
@@ -219,7 +220,8 @@ impl Team {
     /// Dropping the entry that added somebody does not take their keys back.
     fn note_hidden_holders(&self, call: &Call, set: &SetName) {
         let holders = self.memory().and_then(|memory| memory.sets.get(set)).into_iter().flat_map(|set| &set.holders);
-        let is_hidden = |id| self.chain.seat(id).is_none_or(|seat| seat.is_member() && !seat.is_in(set));
+        let is_hidden =
+            |id| self.chain.teammate(id).is_none_or(|teammate| teammate.is_member() && !teammate.is_in(set));
         let hidden = all(holders.filter(|(id, _)| is_hidden(**id)).map(|(_, name)| name));
         if !hidden.is_empty() {
             call.note(format!(

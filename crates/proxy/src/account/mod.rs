@@ -10,7 +10,7 @@ use hyper::http::request::Parts;
 use serde::{Deserialize, Serialize};
 
 use crate::body::{self, Upload};
-use crate::judge::{Nature, git};
+use crate::judge::{Classification, git};
 use crate::keys::Held;
 
 /// A larger body is shown by its size and hash: nobody would read it.
@@ -24,7 +24,7 @@ const ROUTINE_HEADERS: &str = "accept accept- amz-sdk- authorization cache-contr
 
 /// Its texts are the command's own, with stand-ins and never keys. Whoever shows them must make them harmless.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Request {
+pub struct ShownRequest {
     /// The names of the keys that it would be given.
     pub keys: Vec<String>,
     pub method: String,
@@ -68,8 +68,8 @@ pub struct RefUpdate {
     pub to: Option<String>,
 }
 
-impl Request {
-    pub(crate) fn new(keys: &[Arc<Held>], host: &Host, head: &Parts, nature: &Nature, upload: &Upload) -> Self {
+impl ShownRequest {
+    pub(crate) fn new(keys: &[Arc<Held>], host: &Host, head: &Parts, class: &Classification, upload: &Upload) -> Self {
         let is_routine = |name: &str| {
             if name == "content-type" {
                 return !body::has_doubtful_type(&head.headers);
@@ -89,7 +89,7 @@ impl Request {
             host: host.clone(),
             path: head.uri.path().into(),
             query: head.uri.query().map(String::from),
-            action: nature.action.clone(),
+            action: class.action.clone(),
             headers: telling.map(|(name, value)| (name.into(), value.into())).collect(),
             body: Body { size, sha256, content: Content::of(head, upload) },
         }

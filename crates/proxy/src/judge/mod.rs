@@ -15,7 +15,8 @@ use crate::body::{self, Upload};
 const OVERRIDE_HEADERS: [&str; 3] = ["x-http-method-override", "x-http-method", "x-method-override"];
 const OVERRIDE_FIELDS: [&str; 3] = ["_method", "$httpmethod", "x-http-method-override"];
 
-pub struct Nature {
+/// What a request does, as far as rules are concerned.
+pub struct Classification {
     /// `None` if the request asks to be taken for another method.
     method: Option<Method>,
     /// The path that decides: the request's own, or `/SERVICE/ACTION` for an AWS call that is sure to be that action.
@@ -42,7 +43,7 @@ pub fn needs_body(head: &Parts, upload: &Upload) -> bool {
             || kind().starts_with("application/x-git-"))
 }
 
-impl Nature {
+impl Classification {
     pub fn of(host: &Host, head: &Parts, upload: &Upload, signed: Option<&aws::Signed>) -> Self {
         let mut path = Path::new(head.uri.path());
         let (meaning, aliases) = match signed.and_then(|signed| signed.call(head, upload)) {

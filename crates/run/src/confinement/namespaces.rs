@@ -24,7 +24,7 @@ use rustix::process::{getegid, geteuid};
 
 use super::layout::Layout;
 use super::{Walls, mounts};
-use crate::Job;
+use crate::Launch;
 
 const ARGUMENT: &str = "confinement";
 const READY: &str = "ready\n";
@@ -93,9 +93,9 @@ impl Confinement {
         Ok(master)
     }
 
-    /// The program to start for `job`, and its arguments.
-    pub(crate) fn command(&self, job: &Job, _terminal: Option<BorrowedFd>) -> (PathBuf, Vec<OsString>) {
-        (job.program.clone(), job.argv.clone())
+    /// The program to start for `launch`, and its arguments.
+    pub(crate) fn command(&self, launch: &Launch, _terminal: Option<BorrowedFd>) -> (PathBuf, Vec<OsString>) {
+        (launch.program.clone(), launch.argv.clone())
     }
 
     pub(crate) fn entrance(&self, dir: CString) -> Entrance {

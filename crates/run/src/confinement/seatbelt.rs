@@ -9,7 +9,7 @@ use std::process::{Command, Stdio};
 
 use super::Walls;
 use super::layout::Layout;
-use crate::Job;
+use crate::Launch;
 
 const SANDBOX_EXEC: &str = "/usr/bin/sandbox-exec";
 
@@ -19,7 +19,7 @@ const START: &str = r#"(version 1)
 (deny signal process-info* mach-priv-task-port)
 (allow signal process-info* mach-priv-task-port (target same-sandbox))
 (allow process-info-listpids)
-(deny lsopen appleevent-send job-creation hid-control)
+(deny lsopen appleevent-send launch-creation hid-control)
 (deny mach-lookup
   (global-name "com.apple.windowserver.active")
   (global-name "com.apple.coreservices.appleevents")
@@ -59,7 +59,7 @@ impl Confinement {
         let (layout, folder) = (Layout::of(walls), walls.folder.canonicalize()?);
         let mut profile = Profile { text: START.into(), parameters: Vec::new() };
         profile.add(CLOSE, &layout.closed);
-        profile.add(CLOSE_OTHER_RUNS, [folder.with_file_name(crate::job::FOLDER_PREFIX)]);
+        profile.add(CLOSE_OTHER_RUNS, [folder.with_file_name(crate::launch::FOLDER_PREFIX)]);
         profile.add(REOPEN, layout.reopened.iter().chain([&folder]));
         profile.add(PIN, &layout.pinned);
         profile.add(FORBID_WRITING, &layout.read_only);
@@ -82,13 +82,15 @@ impl Confinement {
         crate::unix::open_master()
     }
 
-    /// The program to start for `job`, and its arguments.
-    pub(crate) fn command(&self, job: &Job, terminal: Option<BorrowedFd>) -> (PathBuf, Vec<OsString>) {
+    /// The program to start for `launch`, and its arguments.
+    pub(crate) fn command(&self, launch: &Launch, terminal: Option<BorrowedFd>) -> (PathBuf, Vec<OsString>) {
         let mut profile = self.profile.clone();
         let name = terminal.and_then(|terminal| rustix::termios::ttyname(terminal, Vec::new()).ok());
         profile.add(OPEN_TERMINAL, name.map(|name| OsString::from_vec(name.into_bytes())));
         let mut argv = vec![SANDBOX_EXEC.into()];
-        argv.extend(profile.arguments().chain([job.program.clone().into()]).chain(job.argv.iter().skip(1).cloned()));
+        argv.extend(
+            profile.arguments().chain([launch.program.clone().into()]).chain(launch.argv.iter().skip(1).cloned()),
+        );
         (SANDBOX_EXEC.into(), argv)
     }
 }

@@ -27,10 +27,10 @@ impl Confinement {
     #[cfg(unix)]
     pub(crate) fn command(
         &self,
-        job: &crate::Job,
+        launch: &crate::Launch,
         _: Option<std::os::fd::BorrowedFd>,
     ) -> (PathBuf, Vec<std::ffi::OsString>) {
-        (job.program.clone(), job.argv.clone())
+        (launch.program.clone(), launch.argv.clone())
     }
 }
 

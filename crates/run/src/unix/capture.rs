@@ -10,16 +10,16 @@ use hush_mask::Masker;
 use super::outlet::{self, EndedAt, Outlet};
 use super::process::{Change, Process, Setup};
 use super::sys;
-use crate::{CaptureHandle, Ending, Error, Job};
+use crate::{CaptureHandle, Ending, Error, Launch};
 
 /// Returns how the command ended, and the number of masks.
-pub fn capture(job: Job, timeout: Duration, handle: &CaptureHandle) -> Result<(Ending, usize), Error> {
+pub fn capture(launch: Launch, timeout: Duration, handle: &CaptureHandle) -> Result<(Ending, usize), Error> {
     let mut sinks = handle.sinks();
     let ((stdout, its_stdout), (stderr, its_stderr)) = (outlet::pipe()?, outlet::pipe()?);
     let stdio = [Stdio::null(), its_stdout.into(), its_stderr.into()];
-    let process = Process::start(&job, Setup { stdio, terminal: None, sweep: true })?;
+    let process = Process::start(&launch, Setup { stdio, terminal: None, sweep: true })?;
     let started = Instant::now();
-    let secrets = job.into_secrets();
+    let secrets = launch.into_secrets();
     let mut outlets = [
         Outlet::new(stdout, Masker::for_display(secrets.clone()))?,
         Outlet::new(stderr, Masker::for_display(secrets))?,

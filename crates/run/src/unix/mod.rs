@@ -33,6 +33,6 @@ pub use run::run;
 pub use signals::{Caught, Signals, exit_by_signal};
 #[cfg(target_os = "linux")]
 pub(crate) use sys::close_all_but;
-pub use sys::{allow_many_files, forbid_core_dumps, is_fed_input, is_in_memory};
+pub use sys::{forbid_core_dumps, is_fed_input, is_in_memory};
 #[cfg(not(target_os = "linux"))]
 pub(crate) use terminal::open_master;

@@ -16,8 +16,8 @@ use tempfile::TempDir;
 
 use super::monitor::{Plan, Strings};
 use super::redirects;
-use crate::job::Staged;
-use crate::{Ending, Error, Job};
+use crate::launch::Staged;
+use crate::{Ending, Error, Launch};
 
 pub struct Setup<'a> {
     pub stdio: [Stdio; 3],
@@ -45,36 +45,37 @@ pub struct Process {
 }
 
 impl Process {
-    pub fn start(job: &Job, setup: Setup) -> Result<Self, Error> {
-        let staged = job.stage()?;
+    pub fn start(launch: &Launch, setup: Setup) -> Result<Self, Error> {
+        let staged = launch.stage()?;
         let (socket, monitors_socket) = UnixStream::pair()?;
         let temporary = staged.files.iter().map(|file| &**file).chain(staged.folder.as_ref().map(TempDir::path));
-        let (program, argv) = match &job.confinement {
-            Some(confinement) => confinement.command(job, setup.terminal),
-            None => (job.program.clone(), job.argv.clone()),
+        let (program, argv) = match &launch.confinement {
+            Some(confinement) => confinement.command(launch, setup.terminal),
+            None => (launch.program.clone(), launch.argv.clone()),
         };
         let argv = argv.iter().map(|argument| [argument.as_bytes()]);
         let mut plan = Plan {
             program: c_path(&program)?,
             argv: Strings::new([[&b"sh"[..]]].into_iter().chain(argv)),
-            environment: environment(job, &staged),
+            environment: environment(launch, &staged),
             terminal: setup.terminal.map(|terminal| terminal.as_raw_fd()),
             socket: monitors_socket.as_raw_fd(),
-            aliases: if job.masks_anything() { redirects::aliases() } else { Vec::new() },
+            aliases: if launch.masks_anything() { redirects::aliases() } else { Vec::new() },
             sweep: setup.sweep,
             temporary: temporary.map(c_path).collect::<io::Result<_>>()?,
             #[cfg(target_os = "linux")]
             stack: Vec::with_capacity(4096),
             #[cfg(target_os = "linux")]
-            entrance: job.confinement.as_ref().zip(Some(c_path(&job.dir)?)).map(|(it, dir)| it.entrance(dir)),
+            entrance: launch.confinement.as_ref().zip(Some(c_path(&launch.dir)?)).map(|(it, dir)| it.entrance(dir)),
         };
         let [stdin, stdout, stderr] = setup.stdio;
         // `Command` forks, sets up the streams and carries an error back. It would leave copies of the
         // environment unwiped, so the plan calls `execve` itself. The arguments are given to be checked.
-        let mut command = Command::new(&job.program);
-        command.args(&job.argv).current_dir(&job.dir).stdin(stdin).stdout(stdout).stderr(stderr);
+        let mut command = Command::new(&launch.program);
+        command.args(&launch.argv).current_dir(&launch.dir).stdin(stdin).stdout(stdout).stderr(stderr);
         // SAFETY: `pre_exec` calls this in a fresh fork, while the socket and terminal are still borrowed here.
-        let monitor = unsafe { command.pre_exec(move || Err(plan.carry_out())) }.spawn().map_err(|e| job.explain(e))?;
+        let monitor =
+            unsafe { command.pre_exec(move || Err(plan.carry_out())) }.spawn().map_err(|e| launch.explain(e))?;
         drop((command, monitors_socket));
         let id = Pid::from_raw(read_number(&socket)?).ok_or_else(lost)?;
         socket.set_nonblocking(true)?;
@@ -134,10 +135,10 @@ impl Drop for Process {
     }
 }
 
-fn environment(job: &Job, staged: &Staged) -> Strings {
+fn environment(launch: &Launch, staged: &Staged) -> Strings {
     let added = staged.environment.iter().map(|(name, value)| (name.as_bytes(), value.as_slice()));
     let left_out: HashSet<_> =
-        added.clone().map(|(name, _)| name).chain(job.not_inherited().map(OsStrExt::as_bytes)).collect();
+        added.clone().map(|(name, _)| name).chain(launch.not_inherited().map(OsStrExt::as_bytes)).collect();
     let inherited: Vec<_> = std::env::vars_os().filter(|(name, _)| !left_out.contains(name.as_bytes())).collect();
     let inherited = inherited.iter().map(|(name, value)| (name.as_bytes(), value.as_bytes()));
     Strings::new(inherited.chain(added).map(|(name, value)| [name, b"=", value]))

@@ -18,28 +18,29 @@ use super::redirects::{self, Redirects};
 use super::signals::{self, Caught};
 use super::sys;
 use super::terminal::{self, Terminal};
-use crate::{Confinement, Ending, Error, Job, Outcome};
+use crate::{Confinement, Ending, Error, Launch, Outcome};
 
 /// How long a stalled reader can keep hush alive after a signal to hush has killed the command.
 const LAST_CALL: Duration = Duration::from_secs(2);
 
-pub fn run(job: Job, caught: Caught) -> Result<Outcome, Error> {
+pub fn run(launch: Launch, caught: Caught) -> Result<Outcome, Error> {
     // On macOS the monitor cannot end while its terminal holds unread output. So on every path the
     // terminal is drained or closed before the monitor is waited for: `process` is dropped last.
     let mut process;
-    let pty = Terminal::find().map(|terminal| Pty::new(terminal, job.confinement.as_deref())).transpose()?;
+    let pty = Terminal::find().map(|terminal| Pty::new(terminal, launch.confinement.as_deref())).transpose()?;
     let mut redirects = Redirects::default();
     let on_terminal = |stream| pty.as_ref().filter(|pty| pty.terminal.serves(stream)).map(|pty| pty.slave.try_clone());
     let mut output = |stream| match on_terminal(stream) {
         Some(slave) => slave.map(Stdio::from),
-        None if !job.masks_anything() || redirects::leads_nowhere(stream) => Ok(Stdio::inherit()),
+        None if !launch.masks_anything() || redirects::leads_nowhere(stream) => Ok(Stdio::inherit()),
         None => redirects.to(stream).map(Stdio::from),
     };
     let input = on_terminal(stdin()).transpose()?.map_or_else(Stdio::inherit, Stdio::from);
     let stdio = [input, output(stdout())?, output(stderr())?];
-    process = Process::start(&job, Setup { stdio, terminal: pty.as_ref().map(|pty| pty.slave.as_fd()), sweep: false })?;
+    process =
+        Process::start(&launch, Setup { stdio, terminal: pty.as_ref().map(|pty| pty.slave.as_fd()), sweep: false })?;
 
-    let (secrets, ended) = (job.into_secrets(), Arc::new(EndedAt::new()));
+    let (secrets, ended) = (launch.into_secrets(), Arc::new(EndedAt::new()));
     let pumps = redirects.start(&secrets, &ended)?;
     let console = pty.map(|pty| pty.into_console(secrets)).transpose()?;
     let mut proxy = Proxy { process: &process, had_terminal: console.is_some(), console, relayed: Vec::new() };

@@ -9,15 +9,6 @@ use rustix::event::{self, FdSetElement, Timespec};
 use rustix::io::Errno;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-/// Makes room for a proxy's connections, each of which takes two files. macOS starts a process with room for 256.
-pub fn allow_many_files() {
-    const ENOUGH: u64 = 4096;
-    let limit = getrlimit(Resource::Nofile);
-    if limit.current.is_some_and(|current| current < ENOUGH) {
-        _ = setrlimit(Resource::Nofile, Rlimit { current: Some(ENOUGH.min(limit.maximum.unwrap_or(ENOUGH))), ..limit });
-    }
-}
-
 /// Keeps this process's memory out of core dumps and, on Linux, from the user's other processes.
 /// Commands inherit the limit on dumps, since they hold the secrets too; they may raise it again.
 pub fn forbid_core_dumps() {

@@ -119,7 +119,7 @@ pub struct Step {
     pub link: Link,
     pub changed: bool,
     pub body: BodyChange,
-    pub outcome: Result<Release, Refusal>,
+    pub outcome: Result<Handout, Refusal>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -132,7 +132,7 @@ pub enum BodyChange {
 
 /// Whether the caller gets the body, as it was before the step.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Release {
+pub enum Handout {
     Body,
     Nothing,
 }
@@ -225,7 +225,7 @@ impl Link {
         (self.state, self.since, self.size) = (state, at, 0);
     }
 
-    fn apply(&mut self, op: &Op, now: u64) -> Result<Release, Refusal> {
+    fn apply(&mut self, op: &Op, now: u64) -> Result<Handout, Refusal> {
         match (*op, self.kind, self.state) {
             (Op::Sweep, ..) => {}
             (Op::Receipt { receipt }, ..) => check(self.hashes.receipt, receipt, Refusal::NoReceipt)?,
@@ -246,7 +246,7 @@ impl Link {
             (Op::Reveal { proof, require_check }, Kind::Plain, State::Waiting) => {
                 self.check_key(proof, require_check)?;
                 self.end(State::Opened, now);
-                return Ok(Release::Body);
+                return Ok(Handout::Body);
             }
             (Op::Claim { kind, proof, require_check, claim, passphrase }, _, state) if kind == self.kind => {
                 if state == State::Opened {
@@ -258,7 +258,7 @@ impl Link {
                     (self.state, self.since, self.taken_by) = (State::Opened, now, Some(claim.sha256()));
                     self.delivery = Some(Delivery::Unconfirmed);
                 }
-                return Ok(Release::Body);
+                return Ok(Handout::Body);
             }
             (Op::Confirm { kind, claim }, ..) if kind == self.kind => {
                 check(self.taken_by, claim, Refusal::Gone)?;
@@ -266,7 +266,7 @@ impl Link {
             }
             (Op::Question { proof }, Kind::Ask, State::Waiting) => {
                 check(self.hashes.proof, proof, Refusal::WrongKey)?;
-                return Ok(Release::Body);
+                return Ok(Handout::Body);
             }
             (Op::Answer { proof, size, digest }, Kind::Ask, State::Waiting) => {
                 check(self.hashes.proof, proof, Refusal::WrongKey)?;
@@ -277,7 +277,7 @@ impl Link {
             (Op::Collect { receipt }, Kind::Ask, state) => {
                 check(self.hashes.receipt, receipt, Refusal::WrongKey)?;
                 if state == State::Answered {
-                    return Ok(Release::Body);
+                    return Ok(Handout::Body);
                 }
             }
             (Op::Collected { receipt }, Kind::Ask, state) => {
@@ -290,7 +290,7 @@ impl Link {
             }
             _ => return Err(Refusal::Gone),
         }
-        Ok(Release::Nothing)
+        Ok(Handout::Nothing)
     }
 
     /// Other implementations give no hash and no proof. Their links open unchecked, unless the reader requires a check.

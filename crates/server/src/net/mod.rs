@@ -35,20 +35,10 @@ pub fn listen(address: SocketAddr) -> std::io::Result<TcpListener> {
 
 /// Raises the limit on open files as far as allowed, and leaves some of it to the store.
 pub fn affordable_connections(wanted: usize) -> usize {
-    #[cfg(unix)]
-    {
-        use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-        const FOR_THE_STORE: u64 = 320;
-        let limit = getrlimit(Resource::Nofile);
-        let needed = (wanted as u64).saturating_add(FOR_THE_STORE).min(limit.maximum.unwrap_or(u64::MAX));
-        if limit.current.is_some_and(|current| current < needed) {
-            _ = setrlimit(Resource::Nofile, Rlimit { current: Some(needed), ..limit });
-        }
-        if let Some(files) = getrlimit(Resource::Nofile).current {
-            return wanted.min((files - FOR_THE_STORE.min(files / 2)) as usize);
-        }
-    }
-    wanted
+    const FOR_THE_STORE: u64 = 320;
+    let needed = (wanted as u64).saturating_add(FOR_THE_STORE);
+    let files = rlimit::increase_nofile_limit(needed).unwrap_or(needed);
+    wanted.min((files - FOR_THE_STORE.min(files / 2)) as usize)
 }
 
 pub struct Connections {

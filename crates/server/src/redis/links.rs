@@ -16,7 +16,7 @@ use super::keys::{self, Shard};
 use super::script::PROBE;
 use super::swap::{Body, CREATORS, INDEX, LINK, Stamp, Swap, Swaps, TOTAL};
 use crate::clock::Clock;
-use crate::links::link::{BodyChange, Hashes, Kind, Link, Op, Release, Step};
+use crate::links::link::{BodyChange, Handout, Hashes, Kind, Link, Op, Step};
 use crate::links::quota::Reservation;
 use crate::links::store::{Blob, LinkStore, Reply, StoreError};
 use crate::lock;
@@ -151,8 +151,8 @@ impl Links {
             let now = self.clock.now();
             let step = old.link.step(&op, now);
             let body = match (step.outcome, &old.small) {
-                (Ok(Release::Body), Some(bytes)) => Some(Blob::Whole(bytes.clone())),
-                (Ok(Release::Body), None) => Some(self.large_body(key, &old.link).await?),
+                (Ok(Handout::Body), Some(bytes)) => Some(Blob::Whole(bytes.clone())),
+                (Ok(Handout::Body), None) => Some(self.large_body(key, &old.link).await?),
                 _ => None,
             };
             // A call made again may find what its first try wrote and no replica has. Writing again waits for them.
@@ -200,7 +200,7 @@ impl Links {
         (swap.grows, swap.wakes) = (growth > 0, step.wakes());
         let made = match (step.outcome, step.body, old.small) {
             // Where a step that gives the body out and deletes it fails, the reader got nothing: the link is put back.
-            (Ok(Release::Body), BodyChange::Delete, Some(bytes)) => {
+            (Ok(Handout::Body), BodyChange::Delete, Some(bytes)) => {
                 let undo = Swap::new(key, Some(swap.stamp), old.link, Body::Replace(bytes));
                 self.swaps.or_undo(Swap { stamp: old.stamp, ..undo }, self.swaps.make(&swap)).await?
             }

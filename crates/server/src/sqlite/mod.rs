@@ -25,7 +25,7 @@ use self::ids::{Ids, Place};
 pub use self::open::OpenError;
 use self::open::Problem;
 use self::transaction::{Done, NewBody, Task};
-use self::writer::{Job, Writer};
+use self::writer::{QueuedTask, Writer};
 use crate::clock::Clock;
 use crate::links::link::{Link, Op};
 use crate::links::quota::Quota;
@@ -38,7 +38,7 @@ const MAX_QUEUED: usize = 1024;
 
 pub struct SqliteStore {
     /// Dropped before `_writer`, which is how that learns to stop.
-    jobs: mpsc::Sender<Job>,
+    jobs: mpsc::Sender<QueuedTask>,
     _writer: Joined,
     queue: Arc<Semaphore>,
     shared: Arc<Shared>,
@@ -90,7 +90,7 @@ impl SqliteStore {
     async fn ask(&self, task: Task) -> Result<Done, StoreError> {
         let (answer, answered) = oneshot::channel();
         let _place_in_queue = self.queue.clone().acquire_owned().await.map_err(|_| no_answer())?;
-        _ = self.jobs.send(Job { task, answer, _place_in_queue });
+        _ = self.jobs.send(QueuedTask { task, answer, _place_in_queue });
         answered.await.map_err(|_| no_answer())?
     }
 }

@@ -8,7 +8,7 @@ use super::Shared;
 use super::db::{Db, Row};
 use super::files::NewFile;
 use super::ids::{Nonce, Place};
-use crate::links::link::{BodyChange, Link, Op, Release};
+use crate::links::link::{BodyChange, Handout, Link, Op};
 use crate::links::quota::Reservation;
 use crate::links::store::{Blob, Reply, StoreError};
 use crate::peer::PeerTag;
@@ -149,8 +149,8 @@ impl<'a> Transaction<'a> {
     fn step(&mut self, Row { place, link, body }: Row, op: &Op, answer: &Bytes) -> Result<Reply> {
         let step = link.step(op, self.now);
         let released = match (&step.outcome, &body) {
-            (Ok(Release::Body), Some(bytes)) => Some(Blob::Whole(bytes.clone())),
-            (Ok(Release::Body), None) => Some(Blob::Stream(self.shared.files.read(&place.nonce, link.size)?)),
+            (Ok(Handout::Body), Some(bytes)) => Some(Blob::Whole(bytes.clone())),
+            (Ok(Handout::Body), None) => Some(Blob::Stream(self.shared.files.read(&place.nonce, link.size)?)),
             _ => None,
         };
         if step.changed {

@@ -26,7 +26,7 @@ const DISK_BYTES_A_BYTE: u64 = 4;
 
 type Result<T> = std::result::Result<T, StoreError>;
 
-pub struct Job {
+pub struct QueuedTask {
     pub task: Task,
     pub answer: oneshot::Sender<Result<Done>>,
     pub _place_in_queue: OwnedSemaphorePermit,
@@ -64,7 +64,7 @@ impl Writer {
     }
 
     /// Works until the queue has no sender.
-    pub fn run(mut self, jobs: &Receiver<Job>) {
+    pub fn run(mut self, jobs: &Receiver<QueuedTask>) {
         self.tidy(IDLE_SWEEP_PART);
         let mut answered_at = Instant::now();
         loop {
@@ -84,7 +84,7 @@ impl Writer {
         self.tidy(IDLE_SWEEP_PART);
     }
 
-    fn answer(&mut self, group: impl Iterator<Item = Job>) {
+    fn answer(&mut self, group: impl Iterator<Item = QueuedTask>) {
         // A reader that has left must not burn its link.
         let wanted = group.filter(|job| !job.answer.is_closed());
         let (mut tasks, answers): (Vec<_>, Vec<_>) = wanted.map(|job| (job.task, job.answer)).unzip();

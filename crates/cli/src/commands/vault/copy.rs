@@ -61,7 +61,7 @@ impl Mv {
         let (from, to) = self.places.transfer(context, true)?;
         note(&format!("moved {from} to {to}"));
         if let Ref::Set(set) = &from
-            && let Some(project) = Project::here()
+            && let Some(project) = Project::here(context)
             && project.all_sets().any(|name| name == set.as_str())
         {
             note(&format!("{} still names {set}", project.file.display()));

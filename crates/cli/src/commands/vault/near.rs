@@ -8,7 +8,7 @@ use hush_keeper::{SecretRef, SetInfo, SetName, VaultError};
 /// Returns what to remark once it is stored, if it may not be what was meant.
 pub fn check_target(context: &Context, at: &SecretRef, replace: bool) -> Result<Option<String>> {
     let is_bare = at.set == SetName::default();
-    let unused = meant_in_project(at);
+    let unused = meant_in_project(context, at);
     if !replace {
         return Ok(unused);
     }
@@ -36,8 +36,8 @@ pub fn check_target(context: &Context, at: &SecretRef, replace: bool) -> Result<
 }
 
 /// What to remark of a bare name in a project that does not use the set `default`.
-pub fn meant_in_project(at: &SecretRef) -> Option<String> {
-    let project = (at.set == SetName::default()).then(Project::here)??;
+pub fn meant_in_project(context: &Context, at: &SecretRef) -> Option<String> {
+    let project = (at.set == SetName::default()).then(|| Project::here(context))??;
     let meant = project.all_sets().next().filter(|_| project.all_sets().all(|set| set != at.set.as_str()))?;
     Some(format!("this project does not use the set default; you may have meant {meant}/{}", at.name))
 }

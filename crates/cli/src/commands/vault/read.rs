@@ -66,7 +66,9 @@ impl Get {
             return Err(Error::usage(format!("{what} is a whole set")).hint(format!("use `hush vault export {set}`")));
         }
         let suggest = |error: Error| match error.variant() {
-            Some(VaultError::NoSecret(at)) if let Some(meant) = near::meant_in_project(at) => error.hint(meant),
+            Some(VaultError::NoSecret(at)) if let Some(meant) = near::meant_in_project(context, at) => {
+                error.hint(meant)
+            }
             _ => error,
         };
         vault::read(context, &what, Purpose::Print)

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::gate::{Action, Change, TeamChange};
 use crate::names::all;
-use crate::team::{Folder, Memory, Presence, Shown, Team, TeamError, next_counter};
+use crate::team::{Folder, Memory, Shown, Team, TeamError, TeamHere, next_counter};
 use crate::{Call, Operation};
 
 /// Moves sets of the vault to the team here, which it founds if there is none. It passes their rules.
@@ -45,7 +45,7 @@ impl Operation for InitTeam {
 
     fn perform(&self, call: &Call) -> Result<OsString> {
         check_is_person(call)?;
-        let team = if matches!(call.presence(), Presence::Absent) { None } else { Some(call.team()?) };
+        let team = if matches!(call.presence(), TeamHere::Absent) { None } else { Some(call.team()?) };
         let founder = match &team {
             Some(team) => team.check_writable(call).map(|_| None)?,
             None => Some(self.name.parse()?),
@@ -127,14 +127,14 @@ impl Operation for JoinTeam {
         let known = match call.team() {
             _ if self.afresh => None,
             Err(error) if matches!(error.variant(), Some(TeamError::NotJoined(_))) => None,
-            Ok(team) if !matches!(team.seat(), Err(TeamError::Removed { .. })) => return joined(&team),
+            Ok(team) if !matches!(team.teammate(), Err(TeamError::Removed { .. })) => return joined(&team),
             team => Some(team?.chain.clone()),
         };
         let chain = known.map_or_else(|| Result::<_>::Ok(Chain::read(folder.founding()?, folder.entries()?)?), Ok)?;
         let membership = call.vault().membership(&chain.id().to_string())?;
         let memory = membership.as_ref().map(Memory::of).transpose()?.flatten();
 
-        let members = chain.seats().filter(|seat| seat.is_member()).map(|seat| seat.label.clone());
+        let members = chain.teammates().filter(|teammate| teammate.is_member()).map(|teammate| teammate.label.clone());
         let forgets = if self.afresh { forgotten(call, &folder, &chain, memory.as_ref())? } else { Vec::new() };
         let change =
             TeamChange::Join { folder: folder.path(), members: &members.collect::<Vec<_>>(), forgets: &forgets };
@@ -143,7 +143,7 @@ impl Operation for JoinTeam {
 
         // A key that has been removed never counts again.
         let is_removed =
-            |old: &Identity| chain.seat(old.as_person().id()).is_some_and(|seat| seat.removed_by.is_some());
+            |old: &Identity| chain.teammate(old.as_person().id()).is_some_and(|teammate| teammate.removed_by.is_some());
         let old = membership.map(|membership| call.identity_in(chain.id(), &membership)).transpose()?;
         let identity = old.filter(|old| !is_removed(old)).unwrap_or_else(Identity::generate);
         trust(call, &folder, &chain, &identity, self.afresh)?;
@@ -155,7 +155,7 @@ impl Operation for JoinTeam {
 fn joined(team: &Team) -> Result<Joined> {
     let member = team.memory().ok_or(TeamError::ReadOnly)?.me.clone();
     let (safety_number, code) = (member.safety_number(), JoinCode { team: team.chain.id(), member }.to_string());
-    Ok(Joined { code, safety_number, name: team.seat().ok().map(|seat| seat.label.clone()) })
+    Ok(Joined { code, safety_number, name: team.teammate().ok().map(|teammate| teammate.label.clone()) })
 }
 
 /// What this machine knows that `chain` goes against.

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 
 use hush_base::Result;
-use hush_team::Seat;
+use hush_team::Teammate;
 use hush_vault::{SecretRef, SetName};
 use serde::{Deserialize, Serialize};
 
@@ -45,22 +45,22 @@ impl Operation for ListTeam {
     fn perform(&self, call: &Call) -> Result<TeamInfo> {
         let team = call.team()?;
         let label = |id| team.chain.label(id).to_owned();
-        let describe = |seat: &Seat| MemberInfo {
-            name: seat.label.clone(),
-            id: seat.id.to_string(),
-            machine: seat.member.is_machine(),
-            you: seat.id == team.me,
-            sets: seat.sets.iter().filter(|set| seat.is_in(set)).cloned().collect(),
-            added_by: seat.added_by.map(label),
-            removed_by: seat.removed_by.map(label),
-            void: seat.is_void,
+        let describe = |teammate: &Teammate| MemberInfo {
+            name: teammate.label.clone(),
+            id: teammate.id.to_string(),
+            machine: teammate.member.is_machine(),
+            you: teammate.id == team.me,
+            sets: teammate.sets.iter().filter(|set| teammate.is_in(set)).cloned().collect(),
+            added_by: teammate.added_by.map(label),
+            removed_by: teammate.removed_by.map(label),
+            void: teammate.is_void,
         };
-        let mut seats: Vec<_> = team.chain.seats().collect();
-        seats.sort_by_key(|seat| (!seat.is_member(), &seat.label));
+        let mut teammates: Vec<_> = team.chain.teammates().collect();
+        teammates.sort_by_key(|teammate| (!teammate.is_member(), &teammate.label));
         team.lacks().inspect(|lacks| call.note(format!("this checkout lacks {lacks}, which holds all the same")));
         Ok(TeamInfo {
             folder: team.folder.path().into(),
-            members: seats.into_iter().map(describe).collect(),
+            members: teammates.into_iter().map(describe).collect(),
             to_rotate: to_rotate(&team)?,
             pin: pin(&team),
             has_own_copies: team.memory().is_some_and(|memory| !memory.moved.is_empty()),

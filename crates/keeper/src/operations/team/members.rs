@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use hush_base::Result;
 use hush_base::journal::Event;
-use hush_team::{Identity, JoinCode, MachineKey, Member, MemberName, Seat};
+use hush_team::{Identity, JoinCode, MachineKey, Member, MemberName, Teammate};
 use hush_vault::{Error as VaultError, SecretRef, SetInfo, SetName};
 use serde::{Deserialize, Serialize};
 use zeroize::Zeroizing;
@@ -71,7 +71,7 @@ impl Operation for AddMember {
         let (name, member) = self.whom(&team, &identity)?;
         let sets: BTreeSet<_> = match &self.sets[..] {
             [] if self.newcomer.is_none() => return Err(TeamError::NoSetsNamed(name.to_string()).into()),
-            [] => team.seat()?.sets.clone(),
+            [] => team.teammate()?.sets.clone(),
             named => named.iter().cloned().collect(),
         };
         let approved = sets.iter().map(|set| team.set(call, set)).collect::<Result<Vec<_>>>()?;
@@ -99,7 +99,7 @@ impl AddMember {
     /// A new machine gets `identity`.
     fn whom(&self, team: &Team, identity: &Identity) -> Result<(MemberName, Member)> {
         let member = match &self.newcomer {
-            None => return named(team, &self.name).map(|seat| (seat.name.clone(), seat.member.clone())),
+            None => return named(team, &self.name).map(|teammate| (teammate.name.clone(), teammate.member.clone())),
             Some(Newcomer::Machine) => identity.as_machine(),
             Some(Newcomer::Person(code)) => match code.parse()? {
                 JoinCode { team: theirs, member } if theirs == team.chain.id() => member,
@@ -107,12 +107,13 @@ impl AddMember {
             },
         };
         let name: MemberName = self.name.parse()?;
-        let is_namesake = |seat: &Seat| seat.is_member() && seat.name.as_str().eq_ignore_ascii_case(name.as_str());
-        match team.chain.seat(member.id()) {
-            Some(seat) if seat.removed_by.is_some() => Err(TeamError::CodeOfFormerMember.into()),
-            Some(seat) if seat.is_member() && seat.name == name => Ok((name, member)),
-            Some(seat) if seat.is_member() => Err(TeamError::CodeInUse(seat.label.clone()).into()),
-            _ if team.chain.seats().any(is_namesake) => Err(TeamError::NameTaken(name.to_string()).into()),
+        let is_namesake =
+            |teammate: &Teammate| teammate.is_member() && teammate.name.as_str().eq_ignore_ascii_case(name.as_str());
+        match team.chain.teammate(member.id()) {
+            Some(teammate) if teammate.removed_by.is_some() => Err(TeamError::CodeOfFormerMember.into()),
+            Some(teammate) if teammate.is_member() && teammate.name == name => Ok((name, member)),
+            Some(teammate) if teammate.is_member() => Err(TeamError::CodeInUse(teammate.label.clone()).into()),
+            _ if team.chain.teammates().any(is_namesake) => Err(TeamError::NameTaken(name.to_string()).into()),
             _ => Ok((name, member)),
         }
     }
@@ -124,44 +125,48 @@ impl Operation for RemoveMember {
     fn perform(&self, call: &Call) -> Result<Removal> {
         let team = call.team()?;
         team.check_writable(call)?;
-        let (seat, me) = (named(&team, &self.0)?, team.seat()?);
-        let stays = |other: &Seat| other.is_member() && other.id != seat.id && !other.member.is_machine();
-        if seat.id == me.id {
-            let is_last = !team.chain.seats().any(stays);
+        let (teammate, me) = (named(&team, &self.0)?, team.teammate()?);
+        let stays = |other: &Teammate| other.is_member() && other.id != teammate.id && !other.member.is_machine();
+        if teammate.id == me.id {
+            let is_last = !team.chain.teammates().any(stays);
             return Err(if is_last { TeamError::LastPerson } else { TeamError::RemovingOneself }.into());
         }
         let (deserted, staffed): (Vec<_>, Vec<_>) =
-            seat.sets.iter().cloned().partition(|set| !team.chain.members_of(set).any(stays));
+            teammate.sets.iter().cloned().partition(|set| !team.chain.members_of(set).any(stays));
         // Read before the approval, so that nothing which they slip in meanwhile is kept.
         let (mut approved, mut kept, mut values) = (Vec::new(), Vec::new(), Vec::new());
         for set in &staffed {
             for (name, value) in team.values(set, |_| true)? {
-                let Some(value) = value.ok().filter(|value| value.author() == seat.id) else { continue };
+                let Some(value) = value.ok().filter(|value| value.author() == teammate.id) else { continue };
                 if !me.is_in(set) {
-                    return Err(TeamError::CannotKeep { name: seat.label.clone(), set: set.clone() }.into());
+                    return Err(TeamError::CannotKeep { name: teammate.label.clone(), set: set.clone() }.into());
                 }
                 kept.push(SecretRef { set: set.clone(), name });
                 values.push(value);
             }
             approved.extend(me.is_in(set).then(|| team.set(call, set)).transpose()?);
         }
-        let change = TeamChange::Remove { name: &seat.label, folder: team.folder.path() };
+        let change = TeamChange::Remove { name: &teammate.label, folder: team.folder.path() };
         call.permit(&Action::Change(Change::Team(change)), &Vec::from_iter(&approved))?;
 
         team.change(call, |team, author| {
-            author.remove(seat, &values)?;
+            author.remove(teammate, &values)?;
             team.write_entries(call, author)
         })?;
-        call.context.record(Event::Changed, format!("the team to be without {}", seat.label));
+        call.context.record(Event::Changed, format!("the team to be without {}", teammate.label));
         let team = call.team()?;
-        let added = team.chain.seats().filter(|other| other.is_member() && other.added_by == Some(seat.id));
+        let added = team.chain.teammates().filter(|other| other.is_member() && other.added_by == Some(teammate.id));
         let added = added.map(|other| other.label.clone()).collect();
         Ok(Removal { added, kept, to_rotate: to_rotate(&team)?, deserted, pin: pin(&team).unwrap_or_default() })
     }
 }
 
-fn named<'a>(team: &'a Team, label: &str) -> Result<&'a Seat> {
-    Ok(team.chain.seats().find(|seat| seat.is_member() && seat.label == label).ok_or(TeamError::NoSuchMember)?)
+fn named<'a>(team: &'a Team, label: &str) -> Result<&'a Teammate> {
+    Ok(team
+        .chain
+        .teammates()
+        .find(|teammate| teammate.is_member() && teammate.label == label)
+        .ok_or(TeamError::NoSuchMember)?)
 }
 
 /// A rule may have been raised while a person decided.

@@ -3,7 +3,7 @@
 use std::sync::{Mutex, mpsc};
 
 use hush_base::{Cancel, Error, Result};
-use hush_proxy::{Event, Overseer, Request};
+use hush_proxy::{Event, Overseer, ShownRequest};
 use tokio::sync::watch;
 
 #[derive(Default)]
@@ -17,7 +17,7 @@ pub struct Person {
 
 #[derive(Default)]
 pub struct Log {
-    pub asked: Vec<Request>,
+    pub asked: Vec<ShownRequest>,
     pub heard: Vec<Event>,
     /// How often a grant was looked for: once as a request arrives, and once at its turn.
     pub looked: usize,
@@ -33,7 +33,7 @@ impl Person {
         self.open.lock().unwrap().take().unwrap().send(allows).unwrap();
     }
 
-    pub fn asked(&self) -> Vec<Request> {
+    pub fn asked(&self) -> Vec<ShownRequest> {
         self.log.borrow().asked.clone()
     }
 
@@ -43,7 +43,7 @@ impl Person {
 }
 
 impl Overseer for Person {
-    fn ask(&self, request: &Request, cancel: &Cancel) -> Result<()> {
+    fn ask(&self, request: &ShownRequest, cancel: &Cancel) -> Result<()> {
         let (answer, answered) = mpsc::channel();
         let habit = *self.habit.lock().unwrap();
         *self.open.lock().unwrap() = Some(answer.clone());
@@ -55,7 +55,7 @@ impl Overseer for Person {
         if allows { Ok(()) } else { Err(Error::refused("denied at the desk")) }
     }
 
-    fn has_allowed(&self, request: &Request) -> bool {
+    fn has_allowed(&self, request: &ShownRequest) -> bool {
         self.log.send_modify(|log| log.looked += 1);
         *self.granted.lock().unwrap() == Some(request.scope())
     }
