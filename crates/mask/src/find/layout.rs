@@ -38,30 +38,40 @@ pub fn next_possible_word(text: &[u8], at: usize) -> usize {
 
 /// Visits, in order, each byte that may open an escape, and each line end that may be a wrap, since no blank comes
 /// shortly before it. A few other control characters are among those.
-///
-/// Most lines of most texts have such a blank. A bit for each byte rules those out without a branch for each line.
-pub fn find_escapes_and_wraps(text: &[u8], visit: &mut dyn FnMut(usize)) {
+pub fn find_escapes_and_wraps(text: &[u8], mut visit: impl FnMut(usize)) {
     let (blocks, rest) = text.as_chunks::<BLOCK>();
-    let mut last = Zeroizing::new([b' '; BLOCK]);
-    last[..rest.len()].copy_from_slice(rest);
+    let mut last = Zeroizing::new([[b' '; BLOCK]]);
+    last[0][..rest.len()].copy_from_slice(rest);
     // The text's start counts as a blank.
-    let mut blanks_before = u64::MAX;
-    dispatch!(Level::new(), simd => {
-        for (block, start) in blocks.iter().chain([&*last]).zip((0..).step_by(BLOCK)) {
-            let block = u8x64::load_array_ref(simd, block);
-            let blanks = block.simd_le(b' ').to_bitmask();
-            let too_near = u64::MAX.unbounded_shr((BLOCK - NARROWEST_WRAP) as u32 + blanks_before.leading_zeros());
-            // Each step doubles how far a blank reaches.
-            let spaced = (0..NARROWEST_WRAP.ilog2()).fold(blanks << 1, |spaced, step| spaced | spaced << (1 << step));
-            let wraps = block.simd_le(b'\r').to_bitmask() & !spaced & !too_near;
-            let mut found = wraps | (block.simd_eq(b'\\') | block.simd_eq(b'%') | block.simd_eq(b'&')).to_bitmask();
+    let mut blanks = u64::MAX;
+    for (mut blocks, end) in [(blocks, blocks.len()), (&last[..], blocks.len() + 1)] {
+        while let Some(mut found) = dispatch!(Level::new(), simd => next_marks(simd, &mut blocks, &mut blanks)) {
             while found != 0 {
-                visit(start + found.trailing_zeros() as usize);
+                visit((end - blocks.len() - 1) * BLOCK + found.trailing_zeros() as usize);
                 found &= found - 1;
             }
-            blanks_before = blanks;
         }
-    });
+    }
+}
+
+/// Takes `blocks` up to the first that has such bytes, and returns a bit for each. `blanks` are those of the last taken.
+///
+/// Most lines of most texts end shortly after a blank. The bits rule those out without a branch for each line.
+#[inline(always)]
+fn next_marks<S: Simd>(simd: S, blocks: &mut &[[u8; BLOCK]], blanks: &mut u64) -> Option<u64> {
+    while let Some(block) = blocks.split_off_first() {
+        let block = u8x64::load_array_ref(simd, block);
+        let too_near = u64::MAX.unbounded_shr((BLOCK - NARROWEST_WRAP) as u32 + blanks.leading_zeros());
+        *blanks = block.simd_le(b' ').to_bitmask();
+        // Each step doubles how far a blank reaches.
+        let spaced = (0..NARROWEST_WRAP.ilog2()).fold(*blanks << 1, |spaced, step| spaced | spaced << (1 << step));
+        let wraps = block.simd_le(b'\r').to_bitmask() & !spaced & !too_near;
+        let found = wraps | (block.simd_eq(b'\\') | block.simd_eq(b'%') | block.simd_eq(b'&')).to_bitmask();
+        if found != 0 {
+            return Some(found);
+        }
+    }
+    None
 }
 
 /// Whether `line` ends as one of base64 or hex does.

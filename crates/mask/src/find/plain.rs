@@ -56,7 +56,7 @@ impl Plain {
         self.bytes.clear();
         self.edits.clear();
         (self.is_cut, self.copied, self.passed, self.line_start) = (false, 0, 0, 0);
-        layout::find_escapes_and_wraps(text, &mut |at| self.read_at(whole, at, is_needed));
+        layout::find_escapes_and_wraps(text, |at| self.read_at(whole, at, is_needed));
         if !self.edits.is_empty() {
             self.copy_until(text, text.len());
         }

@@ -10,7 +10,7 @@ use std::thread;
 use hush_mask::{Chunk, Masker};
 
 /// The size of reads in a flood. Each read and write may wake another process.
-pub const CHUNK: usize = 256 * 1024;
+pub const CHUNK: usize = 512 * 1024;
 
 struct Stages<'a, R, W> {
     /// Gone once it has had nothing.
