@@ -40,7 +40,8 @@ impl Operation for Pair {
         call.despite_goodbyes(|| approve_pairing(call, &relay))?;
         let ends_freedom = !call.vault().is_sealed() && call.is_unguarded()?;
         let peer = invitation.send(call.context, &self.name, self.timeout.min(LONGEST_WAIT))?;
-        if ends_freedom {
+        // Another approver may have been paired during the wait.
+        if ends_freedom && call.approvers()?.len() == 1 {
             keep_way_back(call, &peer)?;
         }
         call.vouch(trust::hashes([&peer]), &Vouched::new())?;

@@ -4,7 +4,7 @@
 //! its credentials, and a parser would leave unwiped copies of them behind.
 
 use super::cursor::{CDATA, Cursor, Scalar};
-use super::{is_private_key, pem};
+use super::{is_private_key, line, pem};
 use crate::sort::Name;
 
 const ANNOUNCERS: [&str; 5] = ["name", "key", "label", "ParameterKey", "OptionName"];
@@ -47,7 +47,7 @@ struct Announced {
     name: Name,
     /// Its place among the fields.
     field: usize,
-    /// How many brackets it is in.
+    /// How many brackets and blocks it is in. It names only a field beside it.
     depth: usize,
     /// It is an attribute of the tag that is open, and so names that element's text.
     is_attribute: bool,
@@ -59,6 +59,7 @@ impl<'a> Reader<'a> {
         self.in_comment = [&b"#"[..], b";", b"//"].iter().any(|mark| self.cursor.skip(mark));
         if !self.in_comment && !self.cursor.line().is_empty() {
             self.blocks.truncate(self.blocks.partition_point(|&(opened_at, _)| opened_at < self.indentation));
+            self.forget_announcement_within();
         }
         if self.cursor.starts_netrc_entry() {
             let words: Vec<_> = self.cursor.take_words().collect();
@@ -85,10 +86,14 @@ impl<'a> Reader<'a> {
         }
         match self.cursor.rest() {
             [b' ' | b'\t' | b'\r' | b',' | b';' | b'&', ..] => self.cursor.advance(1),
-            [b'{' | b'[', ..] => self.open_bracket(self.within()),
+            [b'{' | b'[', ..] => {
+                // It may be the heading of another section.
+                self.announced = None;
+                self.open_bracket(self.within());
+            }
             [b'}' | b']', ..] => {
                 self.brackets.pop();
-                self.announced.take_if(|announced| announced.depth > self.brackets.len());
+                self.forget_announcement_within();
                 self.cursor.advance(1);
             }
             rest if rest.starts_with(b"<?php") => self.cursor.advance(5),
@@ -141,20 +146,36 @@ impl<'a> Reader<'a> {
 
     /// What a field is called: as it is spelled, or as an earlier one has announced.
     fn name_for(&mut self, spelling: &[u8], is_announced: bool) -> Name {
-        let Some(announced) = self.announced.take_if(|_| is_announced || is_among(&ANNOUNCED, spelling)) else {
-            return Name::read(spelling);
-        };
-        // So that one held a name, even if it is called `key`.
-        self.fields[announced.field].name = Some(Name::Neutral);
+        let (own, depth) = (Name::read(spelling), self.depth());
+        let is_meant = own != Name::Secret && (is_announced || is_among(&ANNOUNCED, spelling));
+        let Some(announced) = self.announced.take_if(|it| is_meant && it.depth == depth) else { return own };
+        if announced.name == Name::Secret {
+            // So that one held a name, even if it is called `key`.
+            self.fields[announced.field].name = Some(Name::Neutral);
+        }
         announced.name
     }
 
     fn add_named(&mut self, spelling: &[u8], name: Name, value: Scalar<'a>) {
-        if is_among(&ANNOUNCERS, spelling) {
-            let (field, depth, is_attribute) = (self.fields.len(), self.brackets.len(), self.tag.is_some());
+        // Only a credential's name reaches past other fields, and no label takes its place.
+        self.announced.take_if(|it| it.name != Name::Secret);
+        let (field, depth) = (self.fields.len(), self.depth());
+        let is_free = self.announced.is_none() || !is_among(&["label"], spelling);
+        if is_free && is_among(&ANNOUNCERS, spelling) {
+            let is_attribute = self.tag.is_some_and(|tag| tag == b"entry" || is_among(&["name"], spelling));
             self.announced = Some(Announced { name: Name::read(value.text), field, depth, is_attribute });
         }
         self.add(Some(name), value);
+    }
+
+    fn depth(&self) -> usize {
+        self.brackets.len() + self.blocks.len()
+    }
+
+    /// Once the bracket or the block that it was in has ended.
+    fn forget_announcement_within(&mut self) {
+        let depth = self.depth();
+        self.announced.take_if(|announced| announced.depth > depth);
     }
 
     fn comment(&mut self) {
@@ -164,10 +185,9 @@ impl<'a> Reader<'a> {
 
     fn lone_value(&mut self) {
         if let Some(value) = self.cursor.take_quoted() {
-            // As in a list of a command's arguments.
-            let option = self.fields.last().and_then(|last| last.value.text.strip_prefix(b"--"));
-            let is_credential = option.is_some_and(|option| Name::read(option) == Name::Secret);
-            self.add((is_credential && !value.text.starts_with(b"--")).then_some(Name::Secret), value);
+            let is_credential =
+                self.fields.last().is_some_and(|last| line::follows_option(last.value.text, value.text));
+            self.add(is_credential.then_some(Name::Secret), value);
         } else if self.brackets.is_empty() && self.tag.is_none() {
             let line = self.cursor.take_line();
             let is_opening =

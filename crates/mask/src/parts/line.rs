@@ -10,8 +10,9 @@ pub fn passwords(line: &[u8]) -> Vec<&[u8]> {
         let is_label = before.starts_with(b"--") || words.len() == 2 || is_variable(before);
         match before {
             b"-u" | b"--user" => after_colon(word),
-            _ if starts_with_address(word) => after_colon(word),
-            _ => (is_label && (Name::read(before) == Name::Secret || before == b"Basic")).then_some(word),
+            _ if is_label && (Name::read(before) == Name::Secret || before == b"Basic") => Some(word),
+            // As Postfix has it, after the host.
+            _ => after_colon(word).filter(|_| words.len() == 2 && before.contains(&b'.') && word.contains(&b'@')),
         }
     });
     let login = (words.len() == 1).then(|| after_colon(line).into_iter().chain(after_slash(line)));
@@ -54,9 +55,11 @@ fn is_variable(word: &[u8]) -> bool {
     word.contains(&b'_') && word.iter().all(|&byte| byte.is_ascii_uppercase() || byte == b'_')
 }
 
-/// Whether `word` is like `ann@example.com:password`, and not like git's `git@example.com:owner/name`.
-fn starts_with_address(word: &[u8]) -> bool {
-    memchr::memchr(b':', word).is_some_and(|colon| word[..colon].contains(&b'@') && !word.contains(&b'/'))
+/// Whether in a list of arguments, `argument` is the credential that `option` names, and not a file or another option.
+pub fn follows_option(option: &[u8], argument: &[u8]) -> bool {
+    let takes_one = option.starts_with(b"--") && !option.starts_with(b"--no-") && !option.starts_with(b"--ask-");
+    let is_other = matches!(argument, [b'-' | b'/', ..] | [b'.' | b'~', b'/', ..]);
+    takes_one && !is_other && argument.len() >= SHORTEST_IN_DOUBT && Name::read(option) == Name::Secret
 }
 
 /// What is in quotes after a word that names a credential, as in `PASSWORD 'x'` and `define('PASSWORD', 'x')`.
@@ -80,7 +83,8 @@ fn after_colon(login: &[u8]) -> Option<&[u8]> {
     let pieces: Vec<_> = login.splitn(5, |&byte| byte == b':').collect();
     let is_port = |port: &[u8]| port == b"*" || port.iter().all(u8::is_ascii_digit);
     match pieces[..] {
-        [_, port, _, _, password] | [_, port, _, password] if is_port(port) => Some(password),
+        [_, port, _, _, password] if is_port(port) => Some(password),
+        [host, port, _, password] if host.contains(&b'.') && is_port(port) => Some(password),
         [user, _, ..] if user.iter().all(|byte| byte.is_ascii_alphanumeric() || b"_-.@".contains(byte)) => {
             let rest = &login[user.len() + 1..];
             let host = memchr::memrchr(b'@', rest).filter(|&at| rest[at..].iter().any(|byte| b"/(".contains(byte)));

@@ -24,9 +24,10 @@ pub fn all_in(text: &[u8]) -> impl Iterator<Item = Url<'_>> {
         let authority = until(url, b"/?#");
         let (proper, last) = (memchr::memrchr(b'@', authority), memchr::memrchr(b'@', url));
         let lenient = (last != proper && authority.contains(&b':')).then(|| read(url, last));
+        let is_one_word = proper.is_some_and(|end| !url[..end].contains(&b':'));
         let mut url = read(url, proper);
-        // For Redis, a login of one word is the password.
-        if is_redis && url.password.is_empty() {
+        // For Redis, that is the password.
+        if is_redis && is_one_word {
             std::mem::swap(&mut url.user, &mut url.password);
         }
         [url].into_iter().chain(lenient)

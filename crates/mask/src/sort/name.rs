@@ -24,11 +24,11 @@ const PUBLIC_KEYS: &str = "sort partition foreign range";
 /// What can be said about a credential without telling it: `TOKEN_TTL`, `KEY_PATH`.
 const PROPERTIES: &str = "url uri endpoint path file filename dir directory folder location name prefix header \
     type kind method mode driver hasher algorithm alg format version scope issuer audience enabled disabled \
-    required ttl timeout life lifetime validity expiry expire expiration age interval duration delay limit size length count \
-    round max min ms sec seconds minute hour day byte port region policy strategy timestamp";
+    required ttl timeout lifetime validity expiry expire expiration age interval duration delay limit size length count \
+    round max min per ms sec seconds minute hour day byte port region policy strategy timestamp";
 
 /// These say either how credentials are kept, or whose one is: `SECRET_BACKEND=vault`, `DB_PASSWORD_BACKEND=…`.
-const KEEPERS: &str = "backend provider manager store";
+const KEEPERS: &str = "backend provider";
 
 /// Other things that settings name. A credential may belong to one: `PASSWORD_DB`.
 const SUBJECTS: &str = "email address host hostname server domain origin db database schema \

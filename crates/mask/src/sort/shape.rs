@@ -63,10 +63,10 @@ fn has_no_login(item: &str, described: bool) -> bool {
             && (url.is_some() || described || host.contains('.'));
     }
     // As proxies are listed.
-    if let [_host, port, user, _password] = url.unwrap_or(item).splitn(4, ':').collect::<Vec<_>>()[..]
+    if let [host, port, user, _password] = url.unwrap_or(item).splitn(4, ':').collect::<Vec<_>>()[..]
         && port.parse::<u16>().is_ok()
         && user.contains(char::is_alphabetic)
-        && item.parse::<Ipv6Addr>().is_err()
+        && host.contains('.')
     {
         return false;
     }

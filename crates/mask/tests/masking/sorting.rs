@@ -68,10 +68,11 @@ fn settings_are_known_by_their_looks() {
         NEXT_PRIVATE_SMTP_HOST=127.0.0.1
         KEYCLOAK_REALM=master
         ACCESS_TOKEN_VALIDITY=3600
-        REFRESH_TOKEN_LIFE=30d
+        KEY_REQUESTS_PER_SECOND=250
+        API_URL=http://[2001:470:ab::1]:8080/x
         OUTPUT_TOKENS=1024
         SEED=123
-        SECRETS_MANAGER=aws
+        SECRET_BACKEND=vault
         CACHE_BACKEND=redis7
         HOST=2001:470:a:b::1
         AUTHOR=ann"#;
@@ -95,6 +96,7 @@ fn in_doubt_a_value_is_secret() {
         DB_PASSWORD_SECOND=sunshine
         ADMIN_PASSWORT=Sommer.2024
         API_TOKENS=sunshine
+        DB_PASSWORD_STORE=sunshine
         WALLET_SEED=sunshine
         REDIS_URL=redis://sunshine@cache
         PROXY_URL=http://proxy.example.com:8080:ann:sunshine

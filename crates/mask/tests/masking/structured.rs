@@ -74,7 +74,15 @@ fn a_field_is_known_by_the_name_that_another_gives_it() {
         r#"[{"name":"DB_PASSWORD","tags":[],"sticky":false,"value":"plum-fern"},{"value":"warehouse"}]"#,
         r#"[{"name":"DB_PASSWORD"},{"value":"warehouse"},{"label":"password","value":"plum-fern"}]"#,
         r#"[{"ParameterKey":"DB_PASSWORD","ParameterValue":"plum-fern"}]"#,
-        r#"{"args":["--password","plum-fern","--name","db"]}"#,
+        r#"{"args":["--password","plum-fern","--no-auth","warehouse"]}"#,
+        r#"{"key":"DB_PASSWORD","label":"Primary database","value":"plum-fern"}"#,
+        r#"{"name":"warehouse","password":{"value":"plum-fern"}}"#,
+        "name: shop-server\ndatabase:\n  password:\n    value: plum-fern",
+        "metadata:\n  name: app-secrets\n  token: plum-fern\nspec:\n  value: warehouse",
+        "[stripe]\nkey = plum-fern\n[db]\nstring = warehouse",
+        "<a>\n<password name=\"db\">plum-fern</password>\n</a>",
+        "<a>\n<api key=\"plum-fern\">warehouse</api>\n</a>",
+        "<a>\n<entry key=\"DB_PASSWORD\">plum-fern</entry>\n</a>",
         "<property>\n<name>DB_PASSWORD</name>\n<value>plum-fern</value>\n</property>",
         "<dict>\n<key>DB_PASSWORD</key><string>plum-fern</string><key>Host</key><string>warehouse</string></dict>",
         r#"<a><property name="DB_PASSWORD">plum-fern</property><id>warehouse</id></a>"#,
@@ -90,6 +98,8 @@ fn a_line_with_no_name_is_sorted_by_its_looks() {
         &["plumfern", "elm 4829"],
         "port 6379 appendonly yes",
     );
+    check("requirepass P@ss:w0rd\nrsync build ann@example.com:public_html", &["P@ss:w0rd"], "public_html");
+    check("redis://appuser:@cache", &[], "appuser");
     check("ann,Zq81kkP0wm3xT7vB,https://example.com/", &["Zq81kkP0wm3xT7vB"], "ann https://example.com/");
 }
 
