@@ -26,7 +26,7 @@ impl Rest {
     }
 
     /// Call after each request.
-    pub fn put_off(&self) {
+    pub fn postpone(&self) {
         _ = self.0.send(());
     }
 }
@@ -61,6 +61,6 @@ fn give_back_memory() {
     }
 }
 
-/// Other systems return a freed heap by themselves, and do not count a program's file against it.
+/// Elsewhere this is left to the system.
 #[cfg(not(all(target_os = "linux", target_env = "gnu")))]
 fn give_back_memory() {}

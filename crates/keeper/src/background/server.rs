@@ -74,7 +74,7 @@ impl Server {
     fn serve(&self, stream: Stream) {
         // A caller that has gone, or is no hush, cannot be told anything.
         _ = self.converse(stream);
-        self.rest.put_off();
+        self.rest.postpone();
     }
 
     fn converse(&self, stream: Stream) -> io::Result<()> {

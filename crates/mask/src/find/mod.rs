@@ -17,6 +17,7 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 pub use dictionary::Dictionary;
+pub use encoding::Encoding;
 pub use layout::CONTEXT;
 use plain::Plain;
 use search::Search;

@@ -4,7 +4,7 @@
 //! its credentials, and a parser would leave unwiped copies of them behind.
 
 use super::cursor::{CDATA, Cursor, Scalar};
-use super::{is_private_key, line, pem};
+use super::{line, pem, private_key};
 use crate::sort::Name;
 
 const ANNOUNCERS: [&str; 5] = ["name", "key", "label", "ParameterKey", "OptionName"];
@@ -77,7 +77,7 @@ impl<'a> Reader<'a> {
 
     fn item(&mut self, first: &mut bool) {
         // A key is one value, wherever its lines stand.
-        if let Some((_, length)) = pem::block(self.cursor.rest()).filter(|&(body, _)| is_private_key(body)) {
+        if let Some((_, length)) = pem::block(self.cursor.rest()).filter(|&(body, _)| private_key::is_one(body)) {
             self.add(Some(Name::Secret), Scalar::bare(&self.cursor.rest()[..length]));
             return self.cursor.advance(length);
         }

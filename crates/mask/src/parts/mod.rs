@@ -1,14 +1,13 @@
 //! The parts of a secret that a program may print alone: the credentials inside it, and its random stretches.
 
 mod cursor;
+mod encoded;
 mod fields;
 mod line;
 mod pem;
 mod private_key;
 mod url;
 
-use base64::Engine;
-use base64::engine::general_purpose::{STANDARD_PAD_INDIFFERENT, URL_SAFE_PAD_INDIFFERENT};
 use encoding_rs::Encoding;
 use memchr::memmem;
 use zeroize::Zeroizing;
@@ -77,14 +76,14 @@ impl Parts {
     /// Opens one key, with PEM's markers or without.
     fn open_private_key(&mut self, value: &[u8]) -> bool {
         let body = pem::block(value).filter(|&(_, length)| length == value.len()).map_or(value, |(body, _)| body);
-        let Some((joined, key)) = decode_base64(body) else { return false };
+        let Some((joined, key)) = encoded::decode(body) else { return false };
         let Some(secrets) = private_key::secrets_in(&key) else { return false };
         let mut spans = Vec::new();
         for secret in secrets {
             let start = key.element_offset(&secret[0]).expect("a part of the key");
             let span = start * 4 / 3..((start + secret.len()) * 4).div_ceil(3);
             self.credentials.push(secret.to_vec().into());
-            self.random.extend([joined[span.clone()].to_vec().into(), hex_with_colons(secret)]);
+            self.random.extend([joined[span.clone()].to_vec().into(), private_key::as_printed(secret)]);
             spans.push(span);
         }
         let mut end = 0;
@@ -98,7 +97,7 @@ impl Parts {
     }
 
     fn open_base64(&mut self, value: &[u8], name: Name) -> bool {
-        let Some((joined, decoded)) = decode_base64_text(value) else { return false };
+        let Some((joined, decoded)) = encoded::decode_text(value) else { return false };
         if !name.holds_setting(decoded.trim_ascii()) {
             self.add_credential(decoded.trim_ascii(), name);
         }
@@ -205,39 +204,6 @@ impl Parts {
                 .push(text[part.start.saturating_sub(margin)..text.len().min(part.end + margin)].to_vec().into());
         }
     }
-}
-
-/// If `value` is base64: it without its line ends and indentation, and what it stands for.
-fn decode_base64(value: &[u8]) -> Option<(Bytes, Bytes)> {
-    let mut joined = Zeroizing::new(Vec::with_capacity(value.len()));
-    value.split(|byte| b"\r\n".contains(byte)).for_each(|line| joined.extend(line.trim_ascii()));
-    let mut decoded = Zeroizing::new(vec![0; joined.len()]);
-    let engines = [STANDARD_PAD_INDIFFERENT, URL_SAFE_PAD_INDIFFERENT];
-    let length = engines.iter().find_map(|engine| engine.decode_slice(&joined, &mut decoded).ok())?;
-    decoded.truncate(length);
-    Some((joined, decoded))
-}
-
-/// The same, if it stands for text.
-fn decode_base64_text(value: &[u8]) -> Option<(Bytes, Bytes)> {
-    let (joined, decoded) = decode_base64(value)?;
-    let is_readable = str::from_utf8(&decoded).is_ok() && is_text(&decoded);
-    // A few characters decode to text by chance.
-    let is_telling = joined.ends_with(b"=") || decoded.iter().all(u8::is_ascii_alphanumeric);
-    let is_enough = decoded.len() >= LONG || joined.len() >= LONG && is_telling;
-    (is_enough && is_readable).then_some((joined, decoded))
-}
-
-fn is_private_key(base64: &[u8]) -> bool {
-    decode_base64(base64).is_some_and(|(_, key)| private_key::secrets_in(&key).is_some())
-}
-
-/// As `openssl … -text` prints a number.
-fn hex_with_colons(bytes: &[u8]) -> Bytes {
-    let mut text = Zeroizing::new(vec![b':'; 3 * bytes.len() - 1]);
-    let write = |(byte, place): (_, &mut [u8])| hex::encode_to_slice([byte], &mut place[..2]);
-    bytes.iter().copied().zip(text.chunks_mut(3)).try_for_each(write).expect("room for two digits");
-    text
 }
 
 fn is_text(value: &[u8]) -> bool {

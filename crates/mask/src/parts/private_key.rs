@@ -5,6 +5,9 @@
 
 use memchr::memmem;
 
+use super::{Bytes, encoded};
+use crate::find::Encoding;
+
 /// A shorter number is a version, an exponent or a checksum.
 const SHORTEST: usize = 16;
 
@@ -17,6 +20,18 @@ pub fn secrets_in(key: &[u8]) -> Option<Vec<&[u8]>> {
     let numbers = key.strip_prefix(b"openssh-key-v1\0").map_or_else(|| in_der(key), in_openssh)?;
     let unsigned = numbers.into_iter().map(|number| number.strip_prefix(b"\0").unwrap_or(number));
     Some(Vec::from_iter(unsigned.filter(|number| number.len() >= SHORTEST))).filter(|secrets| !secrets.is_empty())
+}
+
+pub fn is_one(base64: &[u8]) -> bool {
+    encoded::decode(base64).is_some_and(|(_, key)| secrets_in(&key).is_some())
+}
+
+/// As `openssl … -text` prints a number.
+pub fn as_printed(number: &[u8]) -> Bytes {
+    let mut text = Bytes::new(Vec::with_capacity(3 * number.len()));
+    Encoding::SpacedHex.write(number, &mut text);
+    text.iter_mut().filter(|byte| **byte == b' ').for_each(|space| *space = b':');
+    text
 }
 
 fn in_der(key: &[u8]) -> Option<Vec<&[u8]>> {

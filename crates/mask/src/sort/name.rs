@@ -24,7 +24,7 @@ const PUBLIC_KEYS: &str = "sort partition foreign range";
 /// What can be said about a credential without telling it: `TOKEN_TTL`, `KEY_PATH`.
 const PROPERTIES: &str = "url uri endpoint path file filename dir directory folder location name prefix header \
     type kind method mode driver hasher algorithm alg format version scope issuer audience enabled disabled \
-    required ttl timeout lifetime validity expiry expire expiration age interval duration delay limit size length count \
+    required ttl timeout lifetime validity expiry expire expiration age interval period retention duration delay limit size length count \
     round max min per ms sec seconds minute hour day byte port region policy strategy timestamp";
 
 /// These say either how credentials are kept, or whose one is: `SECRET_BACKEND=vault`, `DB_PASSWORD_BACKEND=…`.

@@ -58,9 +58,8 @@ fn has_no_login(item: &str, described: bool) -> bool {
     let url = item.split_once("://").map(|(_, rest)| rest);
     if let Some((user, host)) = url.unwrap_or(item).trim_start_matches("mailto:").rsplit_once('@') {
         // For Redis, a login of one word is the password.
-        return !user.contains(':')
-            && !(url.is_some() && item.starts_with("redis"))
-            && (url.is_some() || described || host.contains('.'));
+        let has_password = user.contains(':') || url.is_some() && item.starts_with("redis");
+        return !has_password && (url.is_some() || described || host.contains('.'));
     }
     // As proxies are listed.
     if let [host, port, user, _password] = url.unwrap_or(item).splitn(4, ':').collect::<Vec<_>>()[..]

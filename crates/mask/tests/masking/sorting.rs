@@ -72,6 +72,8 @@ fn settings_are_known_by_their_looks() {
         API_URL=http://[2001:470:ab::1]:8080/x
         OUTPUT_TOKENS=1024
         SEED=123
+        IP_RETENTION_PERIOD=31556952
+        RETENTION_AUDIT=1209600
         SECRET_BACKEND=vault
         CACHE_BACKEND=redis7
         HOST=2001:470:a:b::1
