@@ -15,7 +15,7 @@ pub use cancel::{Cancel, CancelOnDrop, Cancelled, Hook};
 pub use error::{Cause, Error, Kind, Report, Result};
 pub use home::{Home, HomeError};
 pub use redact::redact;
-pub use ui::Ui;
+pub use ui::{Ui, UiError};
 
 /// The surroundings of one operation. Operations block, stop when `cancel` fires, and reach the user only through `ui`.
 #[derive(Clone)]

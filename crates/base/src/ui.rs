@@ -2,7 +2,26 @@
 
 use secrecy::{ExposeSecret, SecretString};
 
-use crate::{Error, Result};
+use crate::{Cause, Kind, Result};
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error, miette::Diagnostic)]
+pub enum UiError {
+    #[error("the two passphrases differ")]
+    #[diagnostic(help("run the command again"))]
+    PassphrasesDiffer,
+    #[error("the passphrase is empty")]
+    #[diagnostic(help("run the command again and type one"))]
+    EmptyPassphrase,
+    #[error("a pairing code cannot be shown here")]
+    #[diagnostic(help("pair in a terminal"))]
+    NowhereToShowCode,
+}
+
+impl Cause for UiError {
+    fn kind(&self) -> Kind {
+        Kind::Usage
+    }
+}
 
 /// Implemented by the terminal and by the MCP server. Each makes the text inert before showing it.
 pub trait Ui: Send + Sync {
@@ -38,7 +57,7 @@ pub trait Ui: Send + Sync {
         let passphrase = self.passphrase("New passphrase")?;
         let typed = passphrase.expose_secret();
         if !typed.is_empty() && typed != self.passphrase("The same again")?.expose_secret() {
-            return Err(Error::usage("the two passphrases differ").hint("run the command again"));
+            return Err(UiError::PassphrasesDiffer.into());
         }
         Ok(passphrase)
     }
@@ -47,14 +66,14 @@ pub trait Ui: Send + Sync {
     fn required_passphrase(&self) -> Result<SecretString> {
         let passphrase = self.new_passphrase()?;
         match passphrase.expose_secret() {
-            "" => Err(Error::usage("the passphrase is empty").hint("run the command again and type one")),
+            "" => Err(UiError::EmptyPassphrase.into()),
             _ => Ok(passphrase),
         }
     }
 
     /// Shows the code that a new approver must enter.
     fn pairing_code(&self, _code: &str) -> Result<()> {
-        Err(Error::usage("a pairing code cannot be shown here").hint("pair in a terminal"))
+        Err(UiError::NowhereToShowCode.into())
     }
 
     /// Bytes of a transfer done so far.

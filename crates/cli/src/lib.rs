@@ -1,12 +1,14 @@
 //! The command line: arguments in, terminal output out. The work happens in the other crates.
 
 mod commands;
+mod error;
 mod terminal;
 mod usage;
 
 use std::process::ExitCode;
 
 use clap::Parser;
+pub use error::CliError;
 use hush_client::Kind;
 
 /// Does what this process's arguments say.

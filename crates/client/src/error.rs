@@ -61,6 +61,10 @@ pub enum ClientError {
     #[error("-e needs a {}, and there is none here or above", project::FILE)]
     #[diagnostic(help("make one with `hush init`, or name a set with -s"))]
     NoProject,
+    #[error("{} has no default sets", .0.display())]
+    NoDefaultSets(PathBuf),
+    #[error("{} has no environment named {name}", file.display())]
+    NoSuchEnvironment { file: PathBuf, name: SetName },
     #[error("-e takes the name of an environment")]
     #[diagnostic(help("for a setting, use --env NAME=VALUE"))]
     BadEnvironment,
@@ -81,6 +85,10 @@ pub enum ClientError {
     #[error("this command runs inside `hush shield`, which does not have the set {0}")]
     #[diagnostic(help("ask your user to start the shield with -s {0} too"))]
     SetNotInShield(String),
+    #[error("this shield has the sets {has}, and not {wanted}")]
+    OutsideShieldsSets { has: String, wanted: SetName },
+    #[error("the vault has locked, so nobody can be asked until `hush unlock` is run outside the shield")]
+    LockedDuringShield,
     #[error("--env-file does not work inside `hush shield`, whose proxy no container can reach")]
     #[diagnostic(help("ask your user to run this outside it"))]
     EnvFileInShield,
@@ -102,10 +110,23 @@ impl Cause for ClientError {
     fn kind(&self) -> Kind {
         use ClientError::*;
         match self {
-            BadFolderName | NothingAsked | NothingPending | IsFolder(_) | NoCommand | NoProject | BadEnvironment
-            | BadSetting | NotInShield | EnvFileInShield | FileNotInShield | NotAWebAddress => Kind::Usage,
+            BadFolderName
+            | NothingAsked
+            | NothingPending
+            | IsFolder(_)
+            | NoCommand
+            | NoProject
+            | BadEnvironment
+            | BadSetting
+            | NoDefaultSets(_)
+            | NoSuchEnvironment { .. }
+            | OutsideShieldsSets { .. }
+            | NotInShield
+            | EnvFileInShield
+            | FileNotInShield
+            | NotAWebAddress => Kind::Usage,
             ReplaceableDialog | NoPassphrase | AskAllowsRequests | OtherTeam(_) | SetNotInShield(_)
-            | PassphraseInShield => Kind::Refused,
+            | PassphraseInShield | LockedDuringShield => Kind::Refused,
             _ => Kind::Failed,
         }
     }

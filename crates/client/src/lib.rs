@@ -18,7 +18,7 @@ pub mod vault;
 
 pub use error::ClientError;
 pub use hush_base::{
-    Cancel, Cause, Context, Error, Home, HomeError, Hook, Kind, Report, Result, Ui, http, journal, redact,
+    Cancel, Cancelled, Cause, Context, Error, Home, HomeError, Hook, Kind, Report, Result, Ui, http, journal, redact,
 };
 use hush_keeper::{Caller, Operation};
 

@@ -1,9 +1,11 @@
 //! A call's arguments, with errors that name the argument and never quote its value.
 
-use hush_client::{Error, Result};
+use hush_client::Result;
 use rmcp::model::{JsonObject, Tool};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+
+use crate::McpError;
 
 pub struct Arguments<'a> {
     tool: &'a Tool,
@@ -14,15 +16,15 @@ impl<'a> Arguments<'a> {
     /// An unknown argument is refused: a misspelt `save_as` would put a secret in the transcript.
     pub fn new(tool: &'a Tool, values: JsonObject) -> Result<Self> {
         let properties = tool.input_schema.get("properties").and_then(|properties| properties.as_object());
-        let known: Vec<&str> = properties.into_iter().flat_map(JsonObject::keys).map(String::as_str).collect();
-        if values.keys().any(|name| !known.contains(&name.as_str())) {
-            return Err(Error::usage("an argument is unknown").hint(format!("{} takes: {known:?}", tool.name)));
+        let known: Vec<String> = properties.into_iter().flat_map(JsonObject::keys).cloned().collect();
+        if values.keys().any(|name| !known.contains(name)) {
+            return Err(McpError::UnknownArgument { tool: tool.name.to_string(), known }.into());
         }
         Ok(Self { tool, values })
     }
 
     pub fn required<T: DeserializeOwned>(&mut self, name: &str) -> Result<T> {
-        self.optional(name)?.ok_or_else(|| Error::usage(format!("`{name}` is missing")).hint("call again with it"))
+        self.optional(name)?.ok_or_else(|| McpError::MissingArgument(name.into()).into())
     }
 
     pub fn optional<T: DeserializeOwned>(&mut self, name: &str) -> Result<Option<T>> {
@@ -39,7 +41,7 @@ impl<'a> Arguments<'a> {
                 Some("integer") => "a positive integer",
                 _ => "a string",
             };
-            Error::usage(format!("`{name}` must be {kind}")).hint("nothing was done; call again")
+            McpError::MistypedArgument { name: name.into(), kind }.into()
         })
     }
 }

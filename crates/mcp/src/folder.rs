@@ -6,13 +6,15 @@ use std::ops::ControlFlow::{self, Break, Continue};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use hush_client::{Error, Result};
+use hush_client::Result;
 use rmcp::RoleServer;
 use rmcp::model::{
     InputRequest, InputRequiredResult, InputResponses, ListRootsRequest, ListRootsResult, ProtocolVersion,
 };
 use rmcp::service::RequestContext;
 use url::Url;
+
+use crate::McpError;
 
 const PATIENCE: Duration = Duration::from_secs(3);
 const QUESTION: &str = "roots";
@@ -45,8 +47,5 @@ pub fn choose(roots: Vec<PathBuf>) -> Result<PathBuf> {
         [root] => Some(root.clone()),
         several => started_in.filter(|dir| several.iter().any(|root| real(root) == real(dir))),
     };
-    chosen.ok_or_else(|| {
-        let cause = if roots.is_empty() { "has not said which folder you work in" } else { "has several folders open" };
-        Error::usage(format!("the host {cause}")).hint("nothing ran; call again with `cwd`")
-    })
+    Ok(chosen.ok_or(if roots.is_empty() { McpError::NoFolder } else { McpError::SeveralFolders })?)
 }

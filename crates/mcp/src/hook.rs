@@ -11,9 +11,10 @@ use hush_keeper::operations::ConfirmTool;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::McpError;
 use crate::transcript::Transcript;
 
-const EVENT: &str = "PermissionRequest";
+pub(crate) const EVENT: &str = "PermissionRequest";
 /// Far more than any approver can be shown.
 const MAX_EVENT_BYTES: u64 = 16 << 20;
 
@@ -37,9 +38,9 @@ struct Event {
 pub fn answer(context: &Context, input: impl Read, timeout: Option<Duration>) -> Result<String> {
     let event = serde_json::from_reader::<_, Event>(input.take(MAX_EVENT_BYTES)).ok();
     let event = event.filter(|event| event.hook_event_name.as_deref().is_none_or(|name| name == EVENT));
-    let event = event.ok_or_else(|| Error::usage(format!("stdin is not a {EVENT} event")))?;
+    let event = event.ok_or(McpError::NotAnEvent)?;
     if QUESTIONS.contains(&&*event.tool_name) {
-        return Err(Error::refused(format!("{} is a question for the user", event.tool_name)));
+        return Err(McpError::QuestionForUser(event.tool_name).into());
     }
     let input = describe(&event.tool_name, &event.tool_input);
     let question = ConfirmTool { name: event.tool_name.clone(), dir: event.cwd, input };

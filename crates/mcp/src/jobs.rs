@@ -15,6 +15,7 @@ use tokio::task::spawn_blocking;
 use tokio::time::{Instant, sleep, sleep_until};
 use zeroize::Zeroizing;
 
+use crate::McpError;
 use crate::ui::{Progress, Reporter, abridged};
 
 /// The least patient host gives up after 20 s.
@@ -24,7 +25,7 @@ const BEFORE_CODE: Duration = Duration::from_secs(3);
 /// For how long a result that nobody fetched answers a repeated call. Later, a repeat means "again".
 const FRESH: Duration = Duration::from_secs(120);
 /// Of each kind, so that unanswered asks leave room for runs.
-const MAX_JOBS: usize = 64;
+pub const MAX_JOBS: usize = 64;
 
 pub type Reply = Zeroizing<String>;
 type Work = Box<dyn FnOnce(&Context, &Reporter) -> Result<Reply> + Send>;
@@ -107,10 +108,7 @@ impl Jobs {
                 Some(oldest) => _ = all.remove(oldest),
                 // These wait for nobody, and `hush_list` shows the way out.
                 None if task.repeat == Repeat::Anew => {}
-                None => {
-                    let full = Error::failed(format!("{MAX_JOBS} such calls are pending"));
-                    return Err(full.hint("hush_list shows them; end some with hush_stop"));
-                }
+                None => return Err(McpError::TooManyJobs.into()),
             }
         }
         let job = self.spawn(task, earlier);
@@ -156,8 +154,7 @@ impl Jobs {
 
     /// Ends a job, and returns what it had left to say.
     pub async fn end(&self, handle: &str, caller: &RequestId) -> Result<Reply> {
-        let unknown = || Error::usage("no job has that handle").hint("hush_list shows those that there are");
-        let job = self.resume(handle, caller).ok_or_else(unknown)?;
+        let job = self.resume(handle, caller).ok_or(McpError::NoSuchJob)?;
         job.cancel.fire();
         match self.wait(&job, caller, false).await {
             Err(error) if error.kind() == Kind::Cancelled => Ok(String::from("Stopped.").into()),

@@ -5,6 +5,7 @@
 
 mod arguments;
 mod catalogue;
+mod error;
 mod folder;
 pub mod hook;
 mod input;
@@ -15,4 +16,5 @@ mod tools;
 mod transcript;
 mod ui;
 
+pub use error::McpError;
 pub use server::serve;

@@ -4,7 +4,7 @@ use std::ops::ControlFlow::{Break, Continue};
 use std::sync::Arc;
 use std::time::Duration;
 
-use hush_client::{Error, Home, Result};
+use hush_client::{Cancelled, Error, Home, Result};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, CancelledNotificationParam, ContentBlock, Implementation,
     ListToolsResult, PaginatedRequestParams, RequestId, ServerCapabilities, ServerConfig,
@@ -12,6 +12,7 @@ use rmcp::model::{
 use rmcp::service::{NotificationContext, RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 
+use crate::McpError;
 use crate::arguments::Arguments;
 use crate::input::Input;
 use crate::jobs::{Jobs, Reply};
@@ -47,8 +48,7 @@ async fn converse(jobs: Arc<Jobs>) -> Result<()> {
     match server.serve((input, tokio::io::stdout())).await {
         Ok(service) => service.waiting().await.map(drop).map_err(Error::failed),
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-        // The library's own message would quote the frame.
-        Err(_) => Err(Error::failed("the MCP handshake failed").hint("a host starts this; see `hush mcp install`")),
+        Err(_) => Err(McpError::Handshake.into()),
     }
 }
 
@@ -130,7 +130,7 @@ impl ServerHandler for Server {
                     biased;
                     () = context.ct.cancelled() => {
                         self.jobs.abandon(&context.id);
-                        Err(Error::failed("cancelled"))
+                        Err(Cancelled.into())
                     }
                     outcome = self.answer(call, &context.id) => outcome,
                 },

@@ -12,6 +12,7 @@ use secrecy::SecretString;
 use tokio::sync::watch;
 use tokio::time::Instant;
 
+use crate::McpError;
 use crate::jobs::Reply;
 
 const PASSPHRASE_TIMEOUT: Duration = Duration::from_secs(120);
@@ -115,9 +116,7 @@ impl Ui for Reporter {
     /// stdio carries the protocol, and a model must never see a passphrase: it is a dialog or nothing.
     fn passphrase(&self, prompt: &str) -> Result<SecretString> {
         let in_a_terminal = "ask the user to do this with the hush command in a terminal; never ask for the passphrase";
-        let screen = Screen::desktop().ok_or_else(|| {
-            Error::refused("a passphrase is needed, and no dialog can be shown here").hint(in_a_terminal)
-        })?;
+        let screen = Screen::desktop().ok_or_else(|| Error::from(McpError::NoDialog).hint(in_a_terminal))?;
         self.note("A dialog on the user's screen asks for a passphrase.");
         let typed = passphrase_dialog(&screen, prompt, PASSPHRASE_TIMEOUT, &self.cancel);
         self.progress.send_modify(|now| _ = now.notes.pop());

@@ -8,6 +8,7 @@ use hush_keeper::SecretRef;
 use hush_keeper::operations::Credential;
 use zeroize::Zeroizing;
 
+use crate::CliError;
 use crate::terminal::{self, note};
 
 const LONGEST_REQUEST: u64 = 64 << 10;
@@ -51,9 +52,7 @@ impl GitCredential {
             _ => return Ok(()),
         }
         let Some(host) = field("host").filter(|_| field("protocol") == Some("https")) else {
-            return Err(
-                Error::failed(format!("{at} goes only to an https host")).hint("give the remote an https:// address")
-            );
+            return Err(CliError::RemoteNotHttps(at).into());
         };
         let token = match token(&at, host) {
             // Git would otherwise go on to ask for a password.
@@ -63,7 +62,7 @@ impl GitCredential {
             token => token?,
         };
         if token.iter().chain(self.user.as_bytes()).any(|byte| b"\0\r\n".contains(byte)) {
-            return Err(Error::failed(format!("{at} or --user is not one line of text")).hint("store the token alone"));
+            return Err(CliError::NotOneLine(at).into());
         }
         let user = if field("username").is_some() { String::new() } else { format!("username={}\n", self.user) };
         terminal::write(&Zeroizing::new([user.as_bytes(), b"password=", &token, b"\n"].concat()))

@@ -9,6 +9,7 @@ use hush_keeper::key::{self, State};
 use hush_mcp::install::{self, Change, Setup};
 use hush_proto::BaseUrl;
 
+use crate::CliError;
 use crate::terminal::{Listing, note};
 
 #[derive(clap::Subcommand)]
@@ -71,7 +72,7 @@ impl Install {
     fn run(self) -> Result<()> {
         let Some(host) = self.host else { return self.list() };
         let base_url = self.base_url.filter(|url| !url.is_empty()).map(|url| url.parse::<BaseUrl>()).transpose();
-        let base_url = base_url.map_err(|cause| Error::usage("--base-url is not a server's address").hint(cause))?;
+        let base_url = base_url.map_err(|why| CliError::BadAddress { flag: "--base-url", why: why.to_string() })?;
         let hush_home = std::env::var_os("HUSH_HOME").and_then(|dir| std::path::absolute(dir).ok());
         let setup = Setup {
             program: &this_program()?,

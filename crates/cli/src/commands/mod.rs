@@ -23,6 +23,8 @@ use std::time::Duration;
 use clap::{CommandFactory, Parser, Subcommand};
 use hush_client::{Error, Result};
 
+use crate::CliError;
+
 pub use self::shield::browse;
 
 /// Move secrets between people, agents and machines, with a person in front of their use
@@ -103,7 +105,5 @@ impl Cli {
 /// `90m` or `3d`, or a number of seconds.
 fn lifetime(text: &str) -> Result<Duration> {
     let seconds = text.parse().map(Duration::from_secs);
-    seconds
-        .or_else(|_| humantime::parse_duration(text))
-        .map_err(|_| Error::usage("expected a time such as 30m, 12h or 3d"))
+    seconds.or_else(|_| humantime::parse_duration(text)).map_err(|_| CliError::BadTime.into())
 }

@@ -6,11 +6,12 @@ use std::fmt;
 use std::path::Path;
 
 use hush_client::vault::names;
-use hush_client::{Context, Error, Result, perform, team};
+use hush_client::{Context, Result, perform, team};
 use hush_keeper::operations::{AddMember, InitTeam, JoinTeam, MemberInfo, Newcomer, Removal, RemoveMember};
 use hush_keeper::{SecretInfo, SecretRef, SetInfo, SetName, TeamValue};
 use serde::Serialize;
 
+use crate::CliError;
 use crate::terminal::{self, Listing, note};
 
 const COMMIT: &str = "commit .hush-team and push it";
@@ -151,7 +152,7 @@ impl Add {
         let by_code = self.words.first().and_then(|word| Newcomer::by_code(word));
         let sets = set_names(&self.words[by_code.iter().len()..])?;
         if self.machine && by_code.is_some() {
-            return Err(Error::usage("a machine has no join code").hint("leave out either the code or --machine"));
+            return Err(CliError::MachineWithCode.into());
         }
         if self.machine {
             terminal::check_stdout()?;

@@ -5,9 +5,11 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 
-use hush_client::{Error, Kind, Result, vault};
+use hush_client::{Error, Result, vault};
 use tempfile::TempDir;
 use zeroize::Zeroizing;
+
+use crate::error::{CHOOSE_EDITOR, CliError};
 
 /// The file has a folder of its own, which takes the editor's swap and backup files with it.
 pub struct Editor {
@@ -33,16 +35,15 @@ impl Editor {
     /// Shows `text`, and replaces it with what was saved, even if the editor then fails.
     pub fn edit(&self, text: &mut Zeroizing<Vec<u8>>) -> Result<()> {
         hush_files::replace_unsynced(&self.file, text).map_err(|cause| Error::file("write", &self.file, cause))?;
-        let choose = "set VISUAL or EDITOR to one that waits, such as nano or `code --wait`";
         let status = self
             .start()
             .status()
-            .map_err(|cause| Error::failed(format!("cannot start the editor: {cause}")).hint(choose))?;
+            .map_err(|cause| Error::failed(format!("cannot start the editor: {cause}")).hint(CHOOSE_EDITOR))?;
         *text = vault::read_file(&self.file)?;
         match status.code() {
             Some(0) => Ok(()),
-            Some(126 | 127) => Err(Error::failed("cannot start the editor").hint(choose)),
-            _ => Err(Error::new(Kind::Cancelled, format!("the editor ended with {status}"))),
+            Some(126 | 127) => Err(CliError::NoEditor.into()),
+            _ => Err(CliError::EditorEnded(status).into()),
         }
     }
 

@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal, Read, Write};
 use std::time::Duration;
 
 use hush_client::approvals::passphrase_dialog;
-use hush_client::{Cancel, Error, Kind, Result};
+use hush_client::{Cancel, Cancelled, Error, Result};
 use hush_prompt::Screen;
 use secrecy::{ExposeSecret, SecretString};
 use zeroize::Zeroizing;
@@ -14,13 +14,15 @@ use super::unseen::read as read_unseen;
 #[cfg(not(unix))]
 use rpassword::prompt_password as read_unseen;
 
+use crate::CliError;
+
 const DIALOG_TIMEOUT: Duration = Duration::from_secs(120);
 const HANDOVER: Duration = Duration::from_millis(60);
 
 /// What is typed or pasted at the terminal, unseen.
 pub fn hidden(prompt: &str) -> Result<SecretString> {
     let typed = read_unseen(format!("{}: ", hush_prompt::inert(prompt))).map_err(|cause| match cause.kind() {
-        io::ErrorKind::Interrupted => Error::new(Kind::Cancelled, "cancelled"),
+        io::ErrorKind::Interrupted => Cancelled.into(),
         io::ErrorKind::InvalidData => {
             Error::usage(format!("what was typed was not used: {cause}")).hint("run the command again")
         }
@@ -34,10 +36,7 @@ pub fn passphrase(prompt: &str, cancel: &Cancel) -> Result<SecretString> {
     if has_keyboard() {
         return hidden(prompt);
     }
-    let screen = Screen::desktop().ok_or_else(|| {
-        Error::refused(format!("cannot ask for \"{prompt}\": this command has neither the keyboard nor a screen"))
-            .hint("run it in the foreground of a terminal; for the vault, `hush unlock` there serves for the day")
-    })?;
+    let screen = Screen::desktop().ok_or_else(|| CliError::NowhereToType(prompt.into()))?;
     passphrase_dialog(&screen, prompt, DIALOG_TIMEOUT, cancel)
 }
 

@@ -13,7 +13,7 @@ use hush_keeper::{SetName, names};
 use serde::Deserialize;
 use toml_edit::{Array, DocumentMut, table, value};
 
-use crate::{Context, Error, Result};
+use crate::{ClientError, Context, Error, Result};
 
 pub const FILE: &str = ".hush.toml";
 /// Version 1 has no environments.
@@ -106,8 +106,11 @@ impl Project {
     pub fn sets_of(&self, environment: Option<&SetName>) -> Result<&[String]> {
         let found = environment.map_or(self.sets.as_ref(), |name| self.environments.get(name));
         found.map(Vec::as_slice).ok_or_else(|| {
-            let lacks = environment.map_or("no default sets".into(), |name| format!("no environment named {name}"));
-            Error::usage(format!("{} has {lacks}", self.file.display())).hint(match self.environments.is_empty() {
+            let lack = match environment {
+                Some(name) => ClientError::NoSuchEnvironment { file: self.file.clone(), name: name.clone() },
+                None => ClientError::NoDefaultSets(self.file.clone()),
+            };
+            Error::from(lack).hint(match self.environments.is_empty() {
                 true => EXPECTED.into(),
                 false => format!("give -e one of: {}", names(self.environments.keys())),
             })

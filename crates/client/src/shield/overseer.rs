@@ -5,12 +5,14 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use hush_approvals::THIS_SCREEN;
-use hush_base::{Cancel, Context, Error, Home, Result, Ui, journal};
+use hush_base::{Cancel, Context, Home, Result, Ui, journal};
 use hush_keeper::operations::{ConfirmRequest, KeptSet};
 use hush_keeper::{Agent, Caller, Operation, VaultError};
 use hush_prompt::Screen;
 use hush_proxy::{Event, ShownRequest};
 use secrecy::SecretString;
+
+use crate::ClientError;
 
 pub struct Overseer {
     context: Context,
@@ -48,8 +50,11 @@ impl Overseer {
     pub fn call<T: Operation>(&self, context: &Context, operation: T, timeout: Option<Duration>) -> Result<T::Output> {
         let caller = self.caller.clone().waiting(timeout);
         hush_keeper::call_from_shield(self.screen.clone(), context, &caller, operation).map_err(|error| {
-            let locked = "the vault has locked, so nobody can be asked until `hush unlock` is run outside the shield";
-            if matches!(error.variant(), Some(VaultError::Locked)) { Error::refused(locked) } else { error }
+            if matches!(error.variant(), Some(VaultError::Locked)) {
+                ClientError::LockedDuringShield.into()
+            } else {
+                error
+            }
         })
     }
 

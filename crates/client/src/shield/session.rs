@@ -16,6 +16,7 @@ use hush_run::Variable;
 use super::browser::Browser;
 use super::overseer::Overseer;
 use super::provisions::Provisions;
+use crate::ClientError;
 use crate::run::sets;
 use crate::vault;
 
@@ -79,10 +80,11 @@ impl Session {
 
     /// Refuses to store anything outside its sets.
     pub(crate) fn check_has(&self, target: &Ref) -> Result<()> {
-        let instead = sets::instead_of(target, &self.sets);
-        let outside =
-            || Error::usage(format!("this shield has the sets {}, and not {}", names(&self.sets), target.set()));
-        if self.has(target.set()) { Ok(()) } else { Err(outside().hint(instead)) }
+        if self.has(target.set()) {
+            return Ok(());
+        }
+        let outside = ClientError::OutsideShieldsSets { has: names(&self.sets), wanted: target.set().clone() };
+        Err(Error::from(outside).hint(sets::instead_of(target, &self.sets)))
     }
 
     /// Asks a person, once, about the bound keys that its sets have gained, and those that have just `arrived` and

@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use hush_client::{Error, Result};
 use tempfile::NamedTempFile;
 
+use crate::McpError;
+
 /// A file's new text, `None` if it is right already, or why it cannot be understood.
 pub type Edited = std::result::Result<Option<String>, String>;
 
@@ -25,14 +27,11 @@ pub enum Change {
 
 /// Works out the new text. `edit` sees no byte order mark and no CR; both are put back.
 pub fn plan(path: &Path, edit: impl FnOnce(&str) -> Edited) -> Result<Edit> {
-    let unreadable = |cause: String| {
-        Error::failed(format!("cannot read {}: {cause}", path.display()))
-            .hint("it was left as it is; mend it and run this again")
-    };
+    let unreadable = |cause| McpError::BadSettings { path: path.into(), cause };
     let before = match fs::read_to_string(path) {
         Ok(text) => Some(text),
         Err(cause) if cause.kind() == ErrorKind::NotFound => None,
-        Err(cause) => return Err(unreadable(cause.to_string())),
+        Err(cause) => return Err(unreadable(cause.to_string()).into()),
     };
     let whole = before.as_deref().unwrap_or_default();
     let text = whole.trim_start_matches('\u{feff}');

@@ -4,20 +4,19 @@ use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use hush_client::{Error, Result};
+use hush_client::Result;
 use serde_json::{Value, json};
 
+use crate::McpError;
+
 pub fn prove(program: &Path) -> Result<()> {
-    let failed = |cause: &dyn std::fmt::Display| {
-        Error::failed(format!("{} did not answer as an MCP server: {cause}", program.display()))
-            .hint("nothing was changed; reinstall hush and run this again")
-    };
-    let replies = exchange(program).map_err(|cause| failed(&cause))?;
+    let failed = |cause| McpError::NotAServer { program: program.into(), cause };
+    let replies = exchange(program).map_err(|cause| failed(cause.to_string()))?;
     let lists_our_tools =
         serde_json::Deserializer::from_slice(&replies).into_iter::<Value>().map_while(|reply| reply.ok()).any(
             |reply| reply["result"]["tools"].as_array().into_iter().flatten().any(|tool| tool["name"] == "hush_create"),
         );
-    if lists_our_tools { Ok(()) } else { Err(failed(&"it listed no tools")) }
+    if lists_our_tools { Ok(()) } else { Err(failed("it listed no tools".into()).into()) }
 }
 
 fn exchange(program: &Path) -> std::io::Result<Vec<u8>> {

@@ -11,6 +11,8 @@ use hush_client::{Error, Result};
 use hush_hosts::{Folder, HOSTS, Host, Syntax, Variable};
 use serde::Serialize;
 
+use crate::McpError;
+
 pub use file::Change;
 
 /// The name of our entry among a host's servers.
@@ -60,10 +62,7 @@ pub fn install(host: &Host, setup: &Setup) -> Result<Vec<Change>> {
         Syntax::Toml => toml::set_entry(text, host.key, &entry),
     })?];
     if setup.hook {
-        let hooks = host.hooks_file.ok_or_else(|| {
-            Error::usage(format!("{} lets no command answer its permission prompts", host.name))
-                .hint("leave out --hook")
-        })?;
+        let hooks = host.hooks_file.ok_or(McpError::NoHooks(host.name))?;
         let for_shell = if cfg!(windows) && host.hooks_in_cmd { hook_for_cmd } else { hook_for_sh };
         let command = for_shell(program, setup.hush_home.map(as_text).transpose()?)?;
         edits.push(file::plan(&locate(host, hooks)?, |text| json::set_hook(text, &command))?);
@@ -102,8 +101,7 @@ fn locate(host: &Host, file: &str) -> Result<PathBuf> {
             (packaged.or_else(dirs::config_dir), path)
         }
     };
-    let base = base.ok_or_else(|| Error::failed("this user has no home directory").hint("set HOME"))?;
-    Ok(base.join(path).join(file))
+    Ok(base.ok_or(McpError::NoHome)?.join(path).join(file))
 }
 
 /// Hosts hand a hook to a shell, so its paths are quoted.
@@ -116,17 +114,14 @@ fn hook_for_sh(program: &str, hush_home: Option<&str>) -> Result<String> {
 /// `cmd.exe /C` drops the quotes of a line that starts with one, and has no way to quote `"` or `%`.
 fn hook_for_cmd(program: &str, hush_home: Option<&str>) -> Result<String> {
     if let Some(path) = [program].into_iter().chain(hush_home).find(|path| path.contains(['"', '%'])) {
-        return Err(Error::failed(format!("cmd.exe cannot be given the path {path}")).hint("move it to another folder"));
+        return Err(McpError::PathNotForCmd(path.into()).into());
     }
     let home = hush_home.map(|home| format!("set \"HUSH_HOME={home}\" && ")).unwrap_or_default();
     Ok(format!("{home}@\"{program}\"{}", json::HOOK_ARGUMENTS))
 }
 
 fn as_text(path: &Path) -> Result<&str> {
-    path.to_str().ok_or_else(|| {
-        Error::failed(format!("{} is not UTF-8, so a host's settings cannot name it", path.display()))
-            .hint("move it to another folder")
-    })
+    path.to_str().ok_or_else(|| McpError::PathNotText(path.into()).into())
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use std::sync::mpsc;
 
-use hush_client::Ui;
+use hush_client::{Cancelled, Ui};
 use tokio::time::advance;
 
 use super::*;
@@ -25,12 +25,7 @@ fn task_doing(repeat: Repeat, first: impl FnOnce(&Reporter) + Send + 'static) ->
         let _hook = context.cancel.on_fire(move || _ = (!is_reveal).then(|| cancelled.send(None)));
         first(reporter);
         start.send_replace(true);
-        outcome
-            .recv()
-            .ok()
-            .flatten()
-            .map(|reply: &str| reply.to_owned().into())
-            .ok_or_else(|| Error::new(Kind::Cancelled, "cancelled"))
+        outcome.recv().ok().flatten().map(|reply: &str| reply.to_owned().into()).ok_or_else(|| Cancelled.into())
     };
     (Task::new(repeat, work), Controls { finish, started })
 }
@@ -147,7 +142,7 @@ async fn a_full_table_forgets_an_old_result_but_never_a_running_job() {
     let (jobs, numbered) = (jobs(), |number: usize| task(Repeat::Joins(number.to_string())));
     let start = |(task, controls)| (jobs.start(task, &call(0)).unwrap(), controls);
     let running: Vec<(_, Controls)> = (0..MAX_JOBS).map(numbered).map(start).collect();
-    assert!(jobs.start(numbered(MAX_JOBS).0, &call(1)).is_err());
+    assert_eq!(jobs.start(numbered(MAX_JOBS).0, &call(1)).err().unwrap().variant(), Some(&McpError::TooManyJobs));
     let (oldest, controls) = &running[0];
     controls.finish(oldest, "done").await;
     assert!(jobs.start(numbered(MAX_JOBS).0, &call(1)).is_ok() && jobs.resume(&oldest.handle, &call(2)).is_none());
@@ -162,6 +157,7 @@ async fn unanswered_asks_leave_room_for_a_run() {
         jobs.start(task, &call(0)).map(|_| controls)
     };
     let _asks: Vec<_> = (0..MAX_JOBS).map(|number| start(Repeat::Outlasts(number.to_string())).unwrap()).collect();
-    assert!(start(Repeat::Outlasts("one more".into())).is_err() && start(command()).is_ok());
+    assert_eq!(start(Repeat::Outlasts("one more".into())).err().unwrap().variant(), Some(&McpError::TooManyJobs));
+    assert!(start(command()).is_ok());
     jobs.stop().await;
 }

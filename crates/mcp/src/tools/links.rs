@@ -10,6 +10,7 @@ use hush_client::{Error, Result};
 use hush_keeper::{Binding, Ref, SecretRef, all_names};
 use zeroize::Zeroizing;
 
+use crate::McpError;
 use crate::arguments::Arguments;
 use crate::jobs::{Repeat, Reply, Task};
 use crate::ui::Reporter;
@@ -63,9 +64,8 @@ pub fn ask(mut arguments: Arguments, folder: Option<&Path>) -> Result<Task> {
 fn check_is_used(bare: &SecretRef, folder: &Path) -> Result<()> {
     match sets::of_project(folder) {
         Ok(Some(used)) if !sets::local(&used).contains(&bare.set) => {
-            let cause =
-                format!("{} would go into the set {}, and this project uses {}", bare.name, bare.set, all_names(&used));
-            Err(Error::usage(cause).hint(sets::instead_of(&Ref::Secret(bare.clone()), &used)))
+            let unused = McpError::UnusedSet { at: bare.clone(), used: all_names(&used) };
+            Err(Error::from(unused).hint(sets::instead_of(&Ref::Secret(bare.clone()), &used)))
         }
         _ => Ok(()),
     }

@@ -7,6 +7,7 @@ use std::time::Duration;
 use hush_client::run::{AgentRun, Captured, Choice, Ending, RunRequest, run_captured};
 use hush_client::{Error, Kind, Result};
 
+use crate::McpError;
 use crate::arguments::Arguments;
 use crate::jobs::{Repeat, Task};
 use crate::ui::printed;
@@ -25,7 +26,7 @@ pub fn run(mut arguments: Arguments, folder: &Path, agent: &str) -> Result<Task>
     let pass: Vec<String> = arguments.optional("pass")?.unwrap_or_default();
     let seconds = arguments.optional("timeout_seconds")?.unwrap_or(DEFAULT_SECONDS);
     if !(1..=MAX_SECONDS).contains(&seconds) {
-        return Err(Error::usage(format!("`timeout_seconds` must be 1 to {MAX_SECONDS}")).hint("call again"));
+        return Err(McpError::BadTimeout { most: MAX_SECONDS }.into());
     }
     // The timeout is no part of what makes a call the same: a model that retries often raises it.
     let repeat = Repeat::Joins(format!("{:?}", (&request, folder, &pass)));

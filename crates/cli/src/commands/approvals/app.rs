@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use hush_client::{Error, Result};
 use hush_server::app::FILES;
 
+use crate::CliError;
 use crate::terminal::note;
 
 /// Write the phone app's files, for any static https host
@@ -23,8 +24,7 @@ impl App {
         let files = FILES.iter().map(|&(name, bytes)| (self.dir.join(name), bytes));
         let clash = files.clone().find(|(path, bytes)| fs::read(path).is_ok_and(|existing| existing != *bytes));
         if let Some((path, _)) = clash.filter(|_| !self.force) {
-            return Err(Error::failed(format!("{} is there already, and differs", path.display()))
-                .hint("choose an empty folder, or add --force to replace the app's files"));
+            return Err(CliError::AppFileDiffers(path).into());
         }
         for (path, bytes) in files {
             let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(&path, bytes));

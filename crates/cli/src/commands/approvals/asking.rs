@@ -8,6 +8,7 @@ use hush_client::{Error, Result, errands, perform};
 use hush_keeper::operations::{self, Confirm, ListGrants};
 use hush_prompt::Screen;
 
+use crate::CliError;
 use crate::terminal::{self, Listing, interruptible, note};
 
 /// Ask a person, and exit 0 if they allow it or 4 if not
@@ -27,7 +28,7 @@ pub struct Ask {
 impl Ask {
     pub fn run(self) -> Result<()> {
         if self.summary.trim().is_empty() {
-            return Err(Error::usage("the summary is empty").hint("say what the person is asked to allow"));
+            return Err(CliError::EmptySummary.into());
         }
         let question = Confirm { summary: self.summary, fingerprint: self.fingerprint };
         let timeout = self.timeout.map(Duration::from_secs);
@@ -89,10 +90,7 @@ impl Listen {
             Screen::terminal()
                 .map_err(|cause| Error::failed(cause).hint("run it in a terminal, or without --terminal"))?
         } else {
-            Screen::desktop().ok_or_else(|| {
-                Error::failed("no dialog can be shown here")
-                    .hint("use `hush approvals listen --terminal`; on a Linux desktop, install zenity or kdialog")
-            })?
+            Screen::desktop().ok_or(CliError::NoDialog)?
         };
         let biometry = match self.biometry {
             When::Required => Biometry::Required,

@@ -5,13 +5,14 @@ use std::time::Duration;
 
 use clap::value_parser;
 use hush_client::approvals::{self, PeerInfo, host_name};
-use hush_client::{Context, Error, Result, Ui, perform};
+use hush_client::{Context, Result, Ui, perform};
 use hush_keeper::{SetName, key, operations};
 use hush_proto::BaseUrl;
 use hush_proto::relay::{PairingCode, Role, relay_url};
 use secrecy::SecretString;
 use zeroize::Zeroizing;
 
+use crate::CliError;
 use crate::terminal::{self, Listing, interruptible, note};
 
 const MAX_CODE_BYTES: usize = 4096;
@@ -42,9 +43,8 @@ pub struct Pair {
 
 impl Pair {
     pub fn run(self) -> Result<()> {
-        let address = |flag: &str, url: &str| {
-            relay_url(url).map_err(|cause| Error::usage(format!("{flag} cannot use that address")).hint(cause))
-        };
+        let address =
+            |flag, url: &str| relay_url(url).map_err(|why| CliError::BadAddress { flag, why: why.to_string() });
         let relay = address("--relay", &self.relay)?;
         let app = self.app.map(|app| address("--app", &app)).transpose()?;
         if app.is_some() && relay.is_loopback() {
@@ -111,8 +111,7 @@ impl Accept {
             Some(code) => Zeroizing::new(code.into_bytes()),
             None => terminal::secret("Pairing code", MAX_CODE_BYTES)?,
         };
-        let code = PairingCode::find_in(&String::from_utf8_lossy(&text))
-            .map_err(|cause| Error::usage("that is not a pairing code").hint(cause))?;
+        let code = PairingCode::find_in(&String::from_utf8_lossy(&text)).map_err(CliError::NotAPairingCode)?;
         let name = self.name.unwrap_or_else(host_name);
         report(&approvals::accept(&interruptible()?, &code, &name, Duration::from_secs(self.wait))?);
         note("to see its requests, keep this running: hush approvals listen");

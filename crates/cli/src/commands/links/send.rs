@@ -5,11 +5,12 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use hush_client::links::{self, Content, Feature, Question, Sender};
-use hush_client::{Context, Error, Result};
+use hush_client::{Context, Result};
 use secrecy::ExposeSecret;
 use zeroize::Zeroizing;
 
 use super::{lifetime, note_terms};
+use crate::CliError;
 use crate::terminal;
 
 /// Make a one-time link for a secret, from stdin or a hidden prompt
@@ -51,8 +52,7 @@ pub struct Send {
 impl Send {
     pub fn run(self) -> Result<()> {
         if !self.misplaced.is_empty() {
-            return Err(Error::usage("a secret is never taken from an argument, which other programs can see")
-                .hint("pipe it in, or run `hush send` alone and type it; for a file, use --file PATH"));
+            return Err(CliError::SecretInArgument.into());
         }
         let context = &terminal::context()?;
         let from = self.from.map(|from| from.parse()).transpose()?;

@@ -5,9 +5,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::builder::BoolishValueParser;
-use hush_client::{Error, Result};
+use hush_client::Result;
 use hush_proto::BaseUrl;
 use hush_server::{ByteSize, LinkConfig, NetConfig, Rate, RedisConfig, Shares, Storage, TlsFiles};
+
+use crate::CliError;
 
 pub const TOKEN_VARIABLE: &str = "HUSH_CREATE_TOKEN";
 
@@ -101,15 +103,13 @@ impl LinkFlags {
 }
 
 fn default_data() -> Result<PathBuf> {
-    let unknown = || Error::usage("this user has no data directory").hint("name one with --data");
-    Ok(dirs::data_local_dir().ok_or_else(unknown)?.join("hush").join("server"))
+    Ok(dirs::data_local_dir().ok_or(CliError::NoDataFolder)?.join("hush").join("server"))
 }
 
 fn create_token() -> Result<String> {
     let token = std::env::var(TOKEN_VARIABLE).unwrap_or_default().trim().to_owned();
     if token.is_empty() {
-        return Err(Error::usage(format!("a create token is required, but {TOKEN_VARIABLE} is not set"))
-            .hint("set it to a long random value, such as the output of `openssl rand -hex 32`"));
+        return Err(CliError::NoCreateToken.into());
     }
     Ok(token)
 }

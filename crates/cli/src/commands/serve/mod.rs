@@ -13,6 +13,7 @@ use tokio::runtime::{Builder, Runtime};
 
 use self::flags::{LinkFlags, NetFlags};
 use self::relay::RelayFlags;
+use crate::CliError;
 use crate::terminal;
 
 #[derive(clap::Subcommand)]
@@ -70,7 +71,7 @@ impl Command {
             Self::Relay(RelayCommand::Serve { mut net, host, port, relay }) => {
                 let host = host.unwrap_or_else(|| net.listen.ip().to_string());
                 net.listen = flags::resolve((host.trim_matches(['[', ']']), port.unwrap_or(net.listen.port())))
-                    .ok_or_else(|| Error::usage("--host names no address").hint("give one such as 127.0.0.1"))?;
+                    .ok_or(CliError::BadHost)?;
                 serve(net.into_config(), relay.into_config()?, None)
             }
         }

@@ -1,10 +1,11 @@
 //! The relay's flags, each with an environment variable.
 
 use hush_api::relay::is_team_token;
-use hush_client::{Error, Result};
+use hush_client::Result;
 use hush_server::{Capacity, RelayConfig};
 
 use super::flags::size;
+use crate::CliError;
 
 const TEAM_TOKEN_VARIABLE: &str = "HUSH_RELAY_TOKEN";
 
@@ -43,10 +44,7 @@ impl RelayFlags {
 /// Set but empty is an error, since that would open a relay that was meant to be closed.
 fn team_token() -> Result<Option<String>> {
     match std::env::var_os(TEAM_TOKEN_VARIABLE).map(|token| token.to_string_lossy().trim().to_owned()) {
-        Some(token) if !is_team_token(&token) => {
-            Err(Error::usage(format!("{TEAM_TOKEN_VARIABLE} must be 22 or more letters, digits, - or _"))
-                .hint("set it to the output of `openssl rand -hex 16`, or unset it to let anyone use the relay"))
-        }
+        Some(token) if !is_team_token(&token) => Err(CliError::BadRelayToken.into()),
         token => Ok(token),
     }
 }

@@ -4,6 +4,7 @@ use hush_client::{Context, Error, Result, perform, vault};
 use hush_keeper::operations::{self, BindKnown};
 use hush_keeper::{Binding, Ref, SecretRef, VaultError};
 
+use crate::CliError;
 use crate::terminal::{self, note};
 
 /// Say where a key may go from inside `hush shield`
@@ -49,7 +50,7 @@ impl Bind {
             Ref::Secret(at) => at,
             Ref::Set(set) => {
                 let hint = format!("name one secret, or bind those that hush knows: hush vault bind {set}/ --known");
-                return Err(Error::usage(format!("{set}/ is a whole set")).hint(hint));
+                return Err(Error::from(CliError::WholeSet(set)).hint(hint));
             }
         };
         if !rm && [&hosts, &places, &allow, &deny].iter().all(|given| given.is_empty()) {
@@ -75,9 +76,7 @@ fn print(context: &Context, at: SecretRef) -> Result<()> {
     let set = vault::existing_set(context, &at.set)?;
     match &set.secret(&at.name).ok_or_else(|| VaultError::NoSecret(at.clone()))?.marks.binding {
         Some(binding) => terminal::line(&binding.to_string()),
-        None => {
-            Err(Error::failed(format!("{at} is not bound")).hint(format!("name its hosts: hush vault bind {at} HOST")))
-        }
+        None => Err(CliError::NotBound(at).into()),
     }
 }
 

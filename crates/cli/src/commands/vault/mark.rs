@@ -1,9 +1,10 @@
 //! `hush vault mark`.
 
-use hush_client::{Context, Error, Result, perform};
+use hush_client::{Context, Result, perform};
 use hush_keeper::names;
 use hush_keeper::operations::{self, MarkChange};
 
+use crate::CliError;
 use crate::terminal::note;
 
 const MARKS: [(&str, MarkChange, &str); 7] = [
@@ -43,10 +44,7 @@ pub struct Mark {
 impl Mark {
     pub fn run(mut self, context: &Context) -> Result<()> {
         let last = self.words.pop().unwrap_or_default();
-        let (_, change, done) = MARKS.into_iter().find(|(word, ..)| *word == last).ok_or_else(|| {
-            Error::usage("the last word is not a mark")
-                .hint("end with secret, plain, auto, file, no-file, pass or no-pass")
-        })?;
+        let (_, change, done) = MARKS.into_iter().find(|(word, ..)| *word == last).ok_or(CliError::NotAMark)?;
         let targets = self.words.iter().map(|target| target.parse()).collect::<Result<_, _>>()?;
         match &perform(context, operations::Mark { targets, change })?[..] {
             [] => note("no mark had to change"),

@@ -9,6 +9,7 @@ use hush_keeper::{Binding, Ref, SecretInfo, SecretName, SetInfo, SetName, VaultE
 use serde::Serialize;
 
 use super::{near, set_name, timestamp};
+use crate::CliError;
 use crate::commands::team::TeamRow;
 use crate::terminal::{self, Listing};
 
@@ -63,7 +64,7 @@ impl Get {
     pub fn run(self, context: &Context) -> Result<()> {
         let what = self.secret.parse()?;
         if let Ref::Set(set) = &what {
-            return Err(Error::usage(format!("{what} is a whole set")).hint(format!("use `hush vault export {set}`")));
+            return Err(Error::from(CliError::WholeSet(set.clone())).hint(format!("use `hush vault export {set}`")));
         }
         let suggest = |error: Error| match error.variant() {
             Some(VaultError::NoSecret(at)) if let Some(meant) = near::meant_in_project(context, at) => {

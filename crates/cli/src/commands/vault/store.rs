@@ -9,6 +9,7 @@ use hush_keeper::operations::{NewValue, Reserve, Store, Stored};
 use hush_keeper::{MAX_VALUE, Masking, Ref, RuleSpec, SecretName, SecretRef, envfile, trim_line_end};
 
 use super::{near, set_name};
+use crate::CliError;
 use crate::terminal::{self, note};
 
 /// Of UTF-8 and of Windows' UTF-16. A file that is stored whole may need its own, so none is dropped.
@@ -74,29 +75,28 @@ impl Options {
 impl Add {
     pub fn run(self, context: &Context) -> Result<()> {
         if !self.value.is_empty() || self.secret.contains('=') {
-            return Err(Error::usage("a value is never an argument, where ps and the shell's history would show it")
-                .hint("give only the name, then type the value or pipe it in"));
+            return Err(CliError::ValueInArgument.into());
         }
         let (at, rule, force) = (self.secret.parse::<SecretRef>()?, self.options.rule()?, self.options.force);
         let remark = near::check_target(context, &at, force && rule.is_none())?;
-        // Most often the command that should have supplied it has failed.
-        let empty = |hint| Error::failed("the value is empty, so nothing was stored").hint(hint);
         let is_piped = !io::stdin().is_terminal();
         let has_input = terminal::await_input();
         // A person is asked before the input is read, so that a Deny leaves it with whoever sent it.
         let replaces = force && has_input;
         let reserve = Reserve { targets: vec![Ref::Secret(at.clone())], rule: rule.clone(), force: replaces };
         let reservation = terminal::while_interruptible(context, || perform(context, reserve))
-            .map_err(|error| if force && !has_input { empty("check where it comes from") } else { error })?;
+            .map_err(|error| if force && !has_input { CliError::EmptyValue.into() } else { error })?;
         // Two more bytes, for a line end that is not stored.
         let mut value = terminal::secret(&format!("Value of {at}"), MAX_VALUE + 2)?;
         let length = trim_line_end(&value).len();
         value.truncate(length);
+        // Most often the command that should have supplied it has failed.
         if value.trim_ascii().is_empty() && is_piped && reservation.replaces_anything() {
-            return Err(empty("check where it comes from"));
+            return Err(CliError::EmptyValue.into());
         }
         if value.is_empty() && !self.plain {
-            return Err(empty("check where it comes from, or add --plain if it is meant to be empty"));
+            return Err(Error::from(CliError::EmptyValue)
+                .hint("check where it comes from, or add --plain if it is meant to be empty"));
         }
         let has_mark = BYTE_ORDER_MARKS.iter().any(|mark| value.starts_with(mark));
         let masking = if self.plain { Masking::Plain } else { Masking::Secret };
@@ -128,12 +128,11 @@ impl Import {
             vault::parse_values(context, &source, &bytes)?.into_iter().map(NewValue::from).collect();
         for name in &self.plain {
             let name: SecretName = name.parse()?;
-            let unknown = || Error::usage(format!("{source} has no {name}")).hint("give --plain a name from that file");
+            let unknown = || CliError::NoSuchPlain { file: source.clone(), name: name.clone() };
             values.iter_mut().find(|value| value.name == name).ok_or_else(unknown)?.masking = Masking::Plain;
         }
         if values.is_empty() {
-            return Err(Error::failed(format!("{source} holds no values, so nothing was stored"))
-                .hint("check that it is the right file, and that its lines are not commented out"));
+            return Err(CliError::NoValues(source).into());
         }
         let mut stored: Vec<_> = values.iter().map(|value| value.name.clone()).collect();
         let (file, force, reservation) = (Some(source.clone()), self.options.force, Reservation::default());
