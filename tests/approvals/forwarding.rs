@@ -3,6 +3,8 @@
 use std::path::Path;
 
 use hush_api::b64u;
+use hush_approvals::{PeerError, Refusal, THIS_SCREEN};
+use hush_keeper::KeeperError;
 use hush_proto::relay::seal::Envelope;
 use hush_proto::relay::{MAX_FORWARDED_BYTES, OpenKey, Rejection};
 use serde_json::json;
@@ -12,7 +14,7 @@ use crate::listener::listening;
 use crate::mock_relay::Relay;
 use crate::puppet::{Puppet, device_of, open, with};
 use crate::support::terminal::Terminal;
-use crate::support::{Finished, Machine};
+use crate::support::{Finished, Machine, denied_by, timed_out};
 use crate::{add_secret, box_and_laptop, console, list};
 
 const VALUE: &str = "plum-fern-7391";
@@ -58,7 +60,7 @@ fn the_box_uses_a_set_and_keeps_nothing_that_yields_it() {
 
     assert!(!machine.run(&["run", "-s", "laptop:prod", "--", "printenv", "KEY"]).ok().contains(VALUE));
     laptop.screen.deny();
-    assert_eq!(deploy(&machine, "laptop:prod").exits(125, "denied by laptop").stdout(), "");
+    assert_eq!(deploy(&machine, "laptop:prod").refuses_to_run(denied_by("laptop")).stdout(), "");
 }
 
 #[test]
@@ -84,18 +86,18 @@ fn sharing_passes_the_sets_rule_and_is_for_one_requester() {
     let (relay, machine, laptop) = box_and_laptop();
     add_secret(&laptop.machine, "prod/KEY", VALUE, "ask");
     laptop.screen.deny();
-    laptop.machine.run(&["approvals", "share", "build-box", "prod"]).exits(4, "denied");
-    deploy(&machine, "laptop:prod").exits(125, "shares no such set");
+    laptop.machine.run(&["approvals", "share", "build-box", "prod"]).fails_with(denied_by(THIS_SCREEN));
+    deploy(&machine, "laptop:prod").refuses_to_run(Refusal::NotShared("laptop".into()));
     laptop.screen.allow();
     laptop.machine.run(&["approvals", "share", "build-box", "prod"]).ok();
     assert_eq!(list(&laptop.machine, "ls")[0]["shares"], json!(["prod"]));
 
     let namesake = Machine::new();
     pair(&relay.url, &namesake, &laptop.machine, "laptop");
-    deploy(&namesake, "laptop:prod").exits(125, "shares no such set");
+    deploy(&namesake, "laptop:prod").refuses_to_run(Refusal::NotShared("laptop".into()));
     deploy(&machine, "laptop:prod").ok();
     laptop.machine.run(&["approvals", "share", "build-box", "prod", "--rm"]).ok();
-    deploy(&machine, "laptop:prod").exits(125, "shares no such set");
+    deploy(&machine, "laptop:prod").refuses_to_run(Refusal::NotShared("laptop".into()));
 }
 
 #[test]
@@ -106,7 +108,7 @@ fn a_share_that_ends_while_the_dialog_is_up_releases_nothing() {
     laptop.screen.wait_for_dialogs(1);
     laptop.machine.run(&["approvals", "share", "build-box", "prod", "--rm"]).ok();
     laptop.screen.allow();
-    running.finish().exits(125, "shares no such set");
+    running.finish().refuses_to_run(Refusal::NotShared("laptop".into()));
 }
 
 #[test]
@@ -117,9 +119,9 @@ fn a_grant_lives_on_the_laptop_and_covers_one_command_and_one_state_of_the_set()
     laptop.screen.deny();
     assert_eq!(deploy(&machine, "laptop:prod").ok(), VALUE.to_uppercase());
     assert_eq!((list(&machine, "grants").len(), list(&laptop.machine, "grants").len()), (0, 1));
-    machine.run(&["run", "-s", "laptop:prod", "--", "env"]).exits(125, "denied");
+    machine.run(&["run", "-s", "laptop:prod", "--", "env"]).refuses_to_run(denied_by("laptop"));
     laptop.machine.pipe(&["vault", "add", "prod/MORE"], VALUE).ok();
-    deploy(&machine, "laptop:prod").exits(125, "denied");
+    deploy(&machine, "laptop:prod").refuses_to_run(denied_by("laptop"));
 }
 
 #[test]
@@ -132,7 +134,7 @@ fn a_secret_typed_as_an_argument_is_shown_but_kept_by_neither_side() {
         machine.run(&run(set, "granted")).ok();
     }
     laptop.screen.deny();
-    machine.run(&run("default", "denied")).exits(125, "denied");
+    machine.run(&run("default", "denied")).refuses_to_run(denied_by("laptop"));
     laptop.screen.hold();
     let running = machine.spawn(&run("default", "withdrawn"));
     assert!(laptop.screen.wait_for_dialogs(4).iter().all(|dialog| dialog.contains("quince")));
@@ -155,7 +157,7 @@ fn unpairing_ends_shares_and_grants_for_good() {
     assert_eq!(list(&laptop.machine, "grants").len(), 0);
     let (_screen, console) = console(&machine);
     pair(&relay.url, &console, &laptop.machine, "laptop");
-    deploy(&machine, "laptop:prod").exits(125, "shares no such set");
+    deploy(&machine, "laptop:prod").refuses_to_run(Refusal::NotShared("laptop".into()));
 }
 
 #[test]
@@ -163,7 +165,7 @@ fn a_new_set_does_not_inherit_the_share_of_a_removed_one() {
     let (_relay, machine, laptop) = shared("open", &[]);
     laptop.machine.run(&["vault", "rm", "prod/"]).ok();
     add_secret(&laptop.machine, "prod/KEY", VALUE, "ask");
-    deploy(&machine, "laptop:prod").exits(125, "shares no such set");
+    deploy(&machine, "laptop:prod").refuses_to_run(Refusal::NotShared("laptop".into()));
 }
 
 #[test]
@@ -190,7 +192,7 @@ fn the_laptops_own_rule_is_met_too() {
     laptop.screen.add_reader(true);
     laptop.machine.run(&["vault", "rule", "prod", "fingerprint"]).ok();
     laptop.screen.remove_reader();
-    deploy(&machine, "laptop:prod").exits(125, "laptop could not release the sets");
+    deploy(&machine, "laptop:prod").refuses_to_run(Refusal::NotReleased("laptop".into()));
     laptop.screen.add_reader(true);
     deploy(&machine, "laptop:prod").ok();
 }
@@ -214,8 +216,11 @@ fn the_largest_set_is_carried_and_one_byte_more_is_refused_before_any_dialog() {
     replace(largest);
     assert_eq!(deploy(&machine, "laptop:prod").ok().len(), largest);
     replace(largest + 1);
-    deploy(&machine, "laptop:prod").exits(125, "too large to forward");
-    laptop.machine.run(&["approvals", "share", "build-box", "prod"]).exits(1, "too large to forward");
+    deploy(&machine, "laptop:prod").refuses_to_run(Refusal::TooLarge("laptop".into()));
+    laptop
+        .machine
+        .run(&["approvals", "share", "build-box", "prod"])
+        .fails_with(KeeperError::TooLargeToForward("prod".parse().unwrap()));
     assert_eq!(laptop.screen.shown().len(), 1);
 }
 
@@ -223,8 +228,8 @@ fn the_largest_set_is_carried_and_one_byte_more_is_refused_before_any_dialog() {
 fn a_plain_v1_approver_is_not_asked_to_forward() {
     let (relay, machine) = (Relay::start(), Machine::new());
     let plain = Puppet::approver(&relay, &machine, "plain");
-    deploy(&machine, "plain:prod").exits(125, "plain cannot forward sets");
-    deploy(&machine, "nobody:prod").exits(125, "no approver named nobody");
+    deploy(&machine, "plain:prod").refuses_to_run(Refusal::CannotForward("plain".into()));
+    deploy(&machine, "nobody:prod").refuses_to_run(PeerError::NoApprover("nobody".into()));
     assert_eq!(plain.messages_so_far(), 0);
 }
 
@@ -238,6 +243,6 @@ fn a_hostile_relay_cannot_replay_a_release() {
     let running = machine.spawn(&["run", "-s", "laptop:prod", "--", "echo", "ran"]);
     relay.sealed_posts(&relay.carried()[2].0, 2);
     relay.inject(to, release);
-    assert_eq!(running.finish().exits(125, "timed out").stdout(), "");
+    assert_eq!(running.finish().refuses_to_run(timed_out()).stdout(), "");
     assert!(machine.run(&["log"]).ok().contains(&Rejection::OtherRequest.to_string()));
 }

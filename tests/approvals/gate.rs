@@ -1,14 +1,15 @@
 //! Who is asked, and that everything but an Allow refuses.
 
-use hush_approvals::{Asked, Refusal};
-use hush_client::Error;
+use hush_approvals::{Asked, Refusal, THIS_SCREEN};
+use hush_client::{Cancelled, Error};
+use hush_keeper::KeeperError;
 use hush_proto::relay::Cap;
 use rustix::process::Signal;
 
 use crate::approver::{Laptop, pair};
 use crate::mock_relay::Relay;
 use crate::puppet::Puppet;
-use crate::support::Machine;
+use crate::support::{Machine, denied_by, timed_out};
 use crate::{add_secret, ask, box_and_laptop, desktop};
 
 const FINGERPRINT: &[&str] = &["approvals", "ask", "deploy", "--fingerprint"];
@@ -20,7 +21,7 @@ fn headless(machine: &Machine) -> Machine {
 
 #[test]
 fn with_nobody_to_ask_it_refuses_and_says_how_to_pair() {
-    Machine::new().pipe(&["approvals", "ask", "deploy"], "y\n").exits(4, "hush approvals pair");
+    Machine::new().pipe(&["approvals", "ask", "deploy"], "y\n").fails_with(Refusal::NobodyToAsk);
 }
 
 #[test]
@@ -39,13 +40,13 @@ fn the_code_is_printed_before_the_wait_and_shown_in_the_dialog() {
 #[test]
 fn a_deny_a_crash_silence_and_a_button_that_was_not_offered_all_refuse() {
     let (screen, machine) = desktop();
-    ask(&machine, "one").finish().exits(4, "denied by this screen");
+    ask(&machine, "one").finish().fails_with(denied_by(THIS_SCREEN));
     screen.crash();
     ask(&machine, "two").finish().exits(4, "dialog failed");
     screen.allow_for_a_while();
     ask(&machine, "three").finish().exits(4, "");
     screen.hold();
-    machine.run(&["approvals", "ask", "four", "--timeout", "1"]).exits(4, "timed out");
+    machine.run(&["approvals", "ask", "four", "--timeout", "1"]).fails_with(timed_out());
     assert_eq!(screen.open_dialogs(), 0);
     assert_eq!(machine.run(&["log"]).ok().matches("refused").count(), 4);
 }
@@ -56,9 +57,9 @@ fn dialogs_take_turns_and_a_cancel_closes_one() {
     screen.hold();
     let first = ask(&machine, "first");
     screen.wait_for_dialogs(1);
-    machine.run(&["approvals", "ask", "second", "--timeout", "1"]).exits(4, "timed out");
+    machine.run(&["approvals", "ask", "second", "--timeout", "1"]).fails_with(timed_out());
     first.signal(Signal::TERM);
-    first.finish().exits(4, "cancelled");
+    first.finish().fails_with(Cancelled);
     assert_eq!((screen.shown().len(), screen.open_dialogs()), (1, 0));
 }
 
@@ -66,7 +67,7 @@ fn dialogs_take_turns_and_a_cancel_closes_one() {
 fn the_screen_comes_first_except_over_ssh_or_when_it_is_broken() {
     let (relay, (screen, machine)) = (Relay::start(), desktop());
     let laptop = Laptop::pair(&relay.url, &headless(&machine), "laptop");
-    ask(&machine, "here").finish().exits(4, "denied by this screen");
+    ask(&machine, "here").finish().fails_with(denied_by(THIS_SCREEN));
     screen.crash();
     ask(&machine, "past a broken screen").finish().ok();
     let over_ssh = machine.with_env("SSH_CONNECTION", "192.0.2.1 50000 192.0.2.2 22");
@@ -78,10 +79,10 @@ fn the_screen_comes_first_except_over_ssh_or_when_it_is_broken() {
 fn a_fingerprint_must_match() {
     let (screen, machine) = desktop();
     screen.allow();
-    machine.run(FINGERPRINT).exits(4, "needs a fingerprint");
+    machine.run(FINGERPRINT).fails_with(Refusal::NoFingerprint);
     assert_eq!(screen.shown().len(), 0);
     screen.add_reader(false);
-    machine.run(FINGERPRINT).exits(4, "denied by the fingerprint reader");
+    machine.run(FINGERPRINT).fails_with(denied_by("the fingerprint reader"));
     screen.add_reader(true);
     machine.run(FINGERPRINT).ok();
 }
@@ -90,7 +91,7 @@ fn a_fingerprint_must_match() {
 fn those_with_no_reader_pass_a_fingerprint_request_on() {
     let (relay, (screen, machine)) = (Relay::start(), desktop());
     let old = Laptop::pair(&relay.url, &headless(&machine), "old");
-    machine.run(FINGERPRINT).exits(4, "no approver that is left can read one");
+    machine.run(FINGERPRINT).fails_with(Refusal::NoFingerprint);
     assert!(old.screen.wait_for_dialogs(1)[0].contains("fingerprint"));
 
     let new = Laptop::pair(&relay.url, &headless(&machine), "new");
@@ -109,8 +110,8 @@ fn hiding_the_screen_does_not_free_a_change() {
     let (screen, machine) = desktop();
     add_secret(&machine, "KEY", "plum-fern-7391", "ask");
     let hidden = headless(&machine);
-    hidden.run(&["vault", "rule", "default", "open"]).exits(4, "no longer has anyone to ask");
-    hidden.run(&["approvals", "pair", "--relay", &relay.url]).exits(4, "no longer has anyone to ask");
+    hidden.run(&["vault", "rule", "default", "open"]).fails_with(Refusal::NobodyLeft);
+    hidden.run(&["approvals", "pair", "--relay", &relay.url]).fails_with(Refusal::NobodyLeft);
     screen.allow();
     pair(&relay.url, &machine, &Machine::new(), "laptop");
     assert_eq!(screen.shown().len(), 1);
@@ -125,12 +126,12 @@ fn a_request_is_never_cut_to_fit_an_approver() {
     assert_eq!(format!("{}{}", request.fields["summary"], request.fields["detail"]).matches('Z').count(), 3000);
     plain.send(&request.answer("once", "dialog"));
     asking.finish().ok();
-    ask(&machine, &"Z".repeat(9000)).finish().exits(4, "too long for plain to show whole");
+    ask(&machine, &"Z".repeat(9000)).finish().fails_with(Refusal::TooLong("plain".into()));
 
     let (_relay, machine, laptop) = box_and_laptop();
     ask(&machine, &"Z".repeat(9000)).finish().ok();
     assert_eq!(laptop.screen.shown().concat().matches('Z').count(), 9000);
-    ask(&machine, &"Z".repeat(50_000)).finish().exits(4, "too long for laptop");
+    ask(&machine, &"Z".repeat(50_000)).finish().fails_with(Refusal::TooLong("laptop".into()));
 }
 
 #[test]
@@ -148,8 +149,8 @@ fn the_wait_is_set_by_the_environment() {
     let (screen, machine) = desktop();
     screen.hold();
     let machine = machine.with_env("HUSH_APPROVAL_TIMEOUT", "1");
-    ask(&machine, "deploy").finish().exits(4, "timed out");
-    ask(&machine.with_env("HUSH_APPROVAL_TIMEOUT", "soon"), "deploy").finish().exits(2, "from 1 to 600");
+    ask(&machine, "deploy").finish().fails_with(timed_out());
+    ask(&machine.with_env("HUSH_APPROVAL_TIMEOUT", "soon"), "deploy").finish().fails_with(KeeperError::BadTimeout);
 }
 
 #[test]
@@ -160,7 +161,7 @@ fn an_approver_that_is_removed_during_the_wait_has_no_say() {
     laptop.screen.wait_for_dialogs(1);
     crate::edit_peers(&machine, Vec::clear);
     laptop.screen.allow();
-    asking.finish().exits(4, "too few of the approvers");
+    asking.finish().fails_with(Refusal::TooFewApprovers);
 }
 
 #[test]

@@ -36,7 +36,7 @@ fn after_its_only_phone_has_left_a_machine_drops_its_grants_and_may_pair_again_b
     machine.spawn(RUN).finish().ok();
 
     phone.send(&goodbye(&phone.inbox));
-    machine.spawn(RUN).finish().exits(125, &Refusal::NobodyToAsk.to_string());
+    machine.spawn(RUN).finish().refuses_to_run(Refusal::NobodyToAsk);
     assert_eq!((list(&machine, "grants").len(), list(&machine, "ls").len()), (0, 0));
     machine.run(&["vault", "rule", "default", "open"]).fails_with(Refusal::NobodyLeft);
     pair(&relay.url, &machine, &Machine::new(), "laptop");

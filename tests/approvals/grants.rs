@@ -1,10 +1,12 @@
 //! "Allow for 15 min".
 
+use hush_approvals::{Refusal, THIS_SCREEN};
+use hush_keeper::KeeperError;
 use serde_json::{Value, json};
 
 use crate::mock_relay::Relay;
 use crate::puppet::Puppet;
-use crate::support::Machine;
+use crate::support::{Machine, denied_by};
 use crate::{add_secret, box_and_laptop, console, desktop, list};
 
 const RUN: &[&str] = &["run", "--", "true"];
@@ -19,8 +21,8 @@ fn a_grant_outlives_its_process_and_covers_only_what_was_shown() {
     screen.deny();
     machine.run(RUN).ok();
     assert_eq!(screen.shown().len(), 1);
-    machine.run(&["run", "--", "true", "again"]).exits(125, "denied");
-    machine.run(&["vault", "get", "KEY"]).exits(4, "denied");
+    machine.run(&["run", "--", "true", "again"]).refuses_to_run(denied_by(THIS_SCREEN));
+    machine.run(&["vault", "get", "KEY"]).fails_with(denied_by(THIS_SCREEN));
     assert!(screen.shown()[2].ends_with("[Allow once]"));
 }
 
@@ -38,12 +40,12 @@ fn grants_are_listed_and_revoked() {
         json!(["run true", "this screen", "run echo"])
     );
 
-    machine.run(&["approvals", "revoke", "00000000"]).exits(1, "no grant has that id");
+    machine.run(&["approvals", "revoke", "00000000"]).fails_with(KeeperError::NoSuchGrant);
     machine.run(&["approvals", "revoke", grants[0]["id"].as_str().unwrap()]).exits(0, "revoked 1 grant");
-    machine.run(RUN).exits(125, "denied");
+    machine.run(RUN).refuses_to_run(denied_by(THIS_SCREEN));
     machine.run(&["run", "--", "echo"]).ok();
     machine.run(&["approvals", "revoke"]).ok();
-    machine.run(&["run", "--", "echo"]).exits(125, "denied");
+    machine.run(&["run", "--", "echo"]).refuses_to_run(denied_by(THIS_SCREEN));
 }
 
 #[test]
@@ -59,7 +61,7 @@ fn a_grant_ends_after_15_minutes() {
     }
     std::fs::write(path, file.to_string()).unwrap();
     screen.deny();
-    machine.run(RUN).exits(125, "denied");
+    machine.run(RUN).refuses_to_run(denied_by(THIS_SCREEN));
     assert_eq!(list(&machine, "grants").len(), 0);
 }
 
@@ -85,7 +87,7 @@ fn a_grant_from_afar_lives_with_the_secret_and_ends_with_the_pairing() {
 
     let (_screen, console) = console(&machine);
     console.run(&["approvals", "rm", "laptop"]).ok();
-    machine.run(RUN).exits(125, "nobody to ask");
+    machine.run(RUN).refuses_to_run(Refusal::NobodyToAsk);
 }
 
 #[test]
@@ -128,7 +130,7 @@ fn a_grant_covers_the_whole_environment_but_for_what_changes_by_itself() {
     screen.deny();
     run_with("SHLVL", "2").ok();
     for name in ["OPENAI_BASE_URL", "https_proxy", "ANYTHING_ELSE"] {
-        run_with(name, "http://localhost:1").exits(125, "denied");
+        run_with(name, "http://localhost:1").refuses_to_run(denied_by(THIS_SCREEN));
     }
     assert!(screen.shown()[1].contains("changes where requests go: OPENAI_BASE_URL (set by the caller)"));
 }
@@ -157,7 +159,7 @@ fn a_second_dialog_suggests_allow_which_serves_a_file_key_too() {
     machine.run(&["allow", "--dir", "."]).ok();
     screen.deny();
     machine.run(&["run", "echo", "another"]).ok();
-    machine.run(&["run", "--no-mask", "true"]).exits(125, "denied");
+    machine.run(&["run", "--no-mask", "true"]).refuses_to_run(denied_by(THIS_SCREEN));
     machine.run(&["lock"]).ok();
-    machine.run(RUN).exits(125, "denied");
+    machine.run(RUN).refuses_to_run(denied_by(THIS_SCREEN));
 }

@@ -1,6 +1,7 @@
 //! The table of what a hostile relay may try, row by row. Where a row needs a signature that no
 //! relay could make, the paired device itself misbehaves.
 
+use hush_approvals::pairing::PairingError;
 use hush_proto::relay::seal::Envelope;
 use hush_proto::relay::{Device, Hello, PairingCode, Rejection, Role};
 use serde_json::{Value, json};
@@ -8,7 +9,7 @@ use serde_json::{Value, json};
 use crate::listener::listening;
 use crate::mock_relay::Relay;
 use crate::puppet::{Opened, Puppet, now, seal, with, withdrawal};
-use crate::support::Machine;
+use crate::support::{Machine, denied_by, timed_out};
 use crate::{ask, box_and_laptop, list};
 
 fn flip(wire: &str) -> String {
@@ -28,7 +29,7 @@ fn refused_as(rejection: Rejection, flags: &[&str], forge: impl FnOnce(&Puppet, 
     relay.inject(&laptop.outbox, &forge(&laptop, &laptop.message(1)));
     asking.stderr.wait_for(&format!("ignored a message because {rejection}"));
     laptop.send(&laptop.message(1).answer("deny", "dialog"));
-    asking.finish().exits(4, "denied by laptop");
+    asking.finish().fails_with(denied_by("laptop"));
 }
 
 #[test]
@@ -106,7 +107,7 @@ fn it_cannot_replay_an_old_allow() {
     let asking = machine.spawn(&["approvals", "ask", "deploy", "--timeout", "3"]);
     laptop.message(2);
     relay.inject(&laptop.outbox, &allow);
-    asking.finish().exits(4, "timed out");
+    asking.finish().fails_with(timed_out());
     assert!(machine.run(&["log"]).ok().contains(&Rejection::OtherRequest.to_string()));
 }
 
@@ -142,8 +143,8 @@ fn it_cannot_put_its_keys_in_the_middle_of_pairing() {
     assert_eq!(Hello::open(&hello.to_string(), &code, Role::Approver).unwrap_err(), Rejection::WrongKind);
     relay.inject(&code.to_requester().encode(), &hello.to_string());
 
-    laptop.run(&["approvals", "accept", &code.expose(), "--wait", "1"]).exits(1, "nothing waits for it");
-    pairing.finish().exits(4, "nobody accepted");
+    laptop.run(&["approvals", "accept", &code.expose(), "--wait", "1"]).fails_with(PairingError::Unknown);
+    pairing.finish().fails_with(PairingError::NotAccepted);
     assert_eq!((list(&machine, "ls").len(), list(&laptop, "ls").len()), (0, 0));
 }
 
@@ -154,7 +155,7 @@ fn a_drop_ends_in_a_timeout_and_a_relay_that_never_waits_causes_no_spin() {
     relay.filter(|_, _| false);
     relay.never_wait();
     let before = relay.reads();
-    machine.run(&["approvals", "ask", "deploy", "--timeout", "2"]).exits(4, "timed out");
+    machine.run(&["approvals", "ask", "deploy", "--timeout", "2"]).fails_with(timed_out());
     assert!(relay.reads() - before <= 12);
 }
 

@@ -1,5 +1,9 @@
 //! The approver's side: what it shows, withdraws and survives.
 
+use hush_approvals::Refusal;
+use hush_approvals::listener::ListenError;
+use hush_cli::CliError;
+use hush_client::Cancelled;
 use hush_proto::relay::Cap;
 use rustix::process::Signal;
 use serde_json::{Value, json};
@@ -8,7 +12,7 @@ use crate::approver::{Laptop, Screen, pair};
 use crate::mock_relay::Relay;
 use crate::puppet::{Puppet, now, with, withdrawal};
 use crate::support::terminal::Terminal;
-use crate::support::{Machine, Running};
+use crate::support::{Machine, Running, denied_by};
 use crate::{ask, box_and_laptop, desktop};
 
 /// A listener whose requester the test plays.
@@ -56,14 +60,14 @@ fn with_biometry_off_it_denies_what_needs_one_and_says_why() {
     listener.stderr.wait_for("--biometry off");
     puppet.send(&puppet.request("test"));
     assert_eq!(verdict(&puppet, 2), json!(["once", "dialog"]));
-    machine.run(&["approvals", "listen"]).exits(1, "another `hush approvals listen`");
+    machine.run(&["approvals", "listen"]).fails_with(ListenError::AlreadyListening);
 }
 
 #[test]
 fn it_refuses_to_start_where_it_could_ask_nobody() {
-    Machine::new().run(&["approvals", "listen"]).exits(1, "--terminal");
+    Machine::new().run(&["approvals", "listen"]).fails_with(CliError::NoDialog);
     let (_screen, machine) = desktop();
-    machine.run(&["approvals", "listen", "--biometry", "required"]).exits(1, "no fingerprint reader");
+    machine.run(&["approvals", "listen", "--biometry", "required"]).fails_with(ListenError::NoReader);
 }
 
 #[test]
@@ -113,7 +117,7 @@ fn a_request_that_is_cancelled_or_decided_elsewhere_leaves_the_screen() {
     laptop.screen.wait_for_dialogs(2);
     other.screen.wait_for_dialogs(1);
     other.screen.deny();
-    asking.finish().exits(4, "denied by other");
+    asking.finish().fails_with(denied_by("other"));
     laptop.listener.stderr.wait_for("withdrawn (decided elsewhere): first");
     laptop.screen.wait_until_clear();
 
@@ -121,7 +125,7 @@ fn a_request_that_is_cancelled_or_decided_elsewhere_leaves_the_screen() {
     let asking = ask(&machine, "second");
     laptop.screen.wait_for_dialogs(3);
     asking.signal(Signal::INT);
-    asking.finish().exits(4, "cancelled");
+    asking.finish().fails_with(Cancelled);
     laptop.listener.stderr.wait_for("withdrawn (cancelled): second");
     laptop.screen.wait_until_clear();
 }
@@ -140,14 +144,14 @@ fn a_broken_screen_drops_out_and_leaves_the_request_to_the_others() {
     laptop.screen.hold();
     let asking = ask(&machine, "deploy");
     other.send(&with(other.message(2).answer("deny", "dialog"), json!({ "reason": "failed" })));
-    asking.finish().exits(4, "denied by other");
+    asking.finish().fails_with(denied_by("other"));
 }
 
 #[test]
 fn the_last_broken_screen_refuses_at_once_but_sends_a_plain_requester_no_deny() {
     let (relay, machine, laptop) = box_and_laptop();
     laptop.screen.crash();
-    ask(&machine, "deploy").finish().exits(4, "the listener on laptop says why");
+    ask(&machine, "deploy").finish().fails_with(Refusal::CouldNotAsk("laptop".into()));
 
     let plain = Puppet::requester(&relay, &laptop.machine, &[]);
     plain.send(&plain.request("first"));
@@ -164,7 +168,7 @@ fn a_plain_v1_approver_is_sent_no_withdrawal() {
     let asking = ask(&machine, "deploy");
     let fields = plain.message(1).fields;
     asking.signal(Signal::INT);
-    asking.finish().exits(4, "cancelled");
+    asking.finish().fails_with(Cancelled);
     assert_eq!(plain.messages_so_far(), 1);
     let keys: Vec<_> = fields.as_object().unwrap().keys().map(String::as_str).collect();
     assert_eq!(keys.join(" "), "action biometry code created detail expires from host id summary t ttlSeconds");

@@ -2,12 +2,15 @@
 
 use std::os::unix::fs::PermissionsExt;
 
+use hush_approvals::pairing::PairingError;
+use hush_approvals::{PeerError, Refusal};
+use hush_client::Cancelled;
 use rustix::process::Signal;
 use serde_json::json;
 
 use crate::approver::{Laptop, pair};
 use crate::mock_relay::Relay;
-use crate::support::{Machine, Running, Server};
+use crate::support::{Machine, Running, Server, denied_by};
 use crate::{add_secret, ask, box_and_laptop, console, desktop, edit_peers, list};
 
 fn start_pairing(relay: &str, machine: &Machine, flags: &[&str]) -> (Running, String) {
@@ -64,24 +67,24 @@ fn a_code_works_once() {
     let (pairing, code) = start_pairing(&relay.url, &machine, &[]);
     laptop.run(&["approvals", "accept", &code]).ok();
     pairing.finish().ok();
-    laptop.run(&["approvals", "accept", &code]).exits(1, "has been used");
+    laptop.run(&["approvals", "accept", &code]).fails_with(PairingError::Used);
     let latecomer = Machine::new();
-    latecomer.run(&["approvals", "accept", &code]).exits(1, "has been used");
+    latecomer.run(&["approvals", "accept", &code]).fails_with(PairingError::Used);
     assert_eq!((names(&machine).len(), names(&latecomer).len()), (1, 0));
 
     // Nor does it come back to life once its pairing has been replaced or removed.
     let (_screen, console) = console(&machine);
     pair(&relay.url, &console, &laptop, "laptop");
-    laptop.run(&["approvals", "accept", &code]).exits(1, "has been used");
+    laptop.run(&["approvals", "accept", &code]).fails_with(PairingError::Used);
     laptop.run(&["approvals", "rm", "build-box"]).ok();
-    laptop.run(&["approvals", "accept", &code]).exits(1, "has been used");
+    laptop.run(&["approvals", "accept", &code]).fails_with(PairingError::Used);
 }
 
 #[test]
 fn a_code_entered_on_its_own_machine_pairs_nothing_and_still_works() {
     let (relay, machine) = (Relay::start(), Machine::new());
     let (pairing, code) = start_pairing(&relay.url, &machine, &[]);
-    machine.run(&["approvals", "accept", &code]).exits(2, "cannot be its own approver");
+    machine.run(&["approvals", "accept", &code]).fails_with(PairingError::Own);
     Machine::new().run(&["approvals", "accept", &code, "--name", "laptop"]).ok();
     pairing.finish().ok();
     assert_eq!(names(&machine), ["laptop"]);
@@ -98,13 +101,13 @@ fn removing_an_approver_that_no_longer_answers_points_to_the_way_back() {
 fn a_code_dies_when_its_time_is_up_or_pairing_is_cancelled() {
     let (relay, machine) = (Relay::start(), Machine::new());
     let (pairing, code) = start_pairing(&relay.url, &machine, &["--timeout", "1"]);
-    pairing.finish().exits(4, "nobody accepted");
-    Machine::new().run(&["approvals", "accept", &code]).exits(1, "has expired");
+    pairing.finish().fails_with(PairingError::NotAccepted);
+    Machine::new().run(&["approvals", "accept", &code]).fails_with(PairingError::Expired);
 
     let (pairing, code) = start_pairing(&relay.url, &machine, &[]);
     pairing.signal(Signal::INT);
-    pairing.finish().exits(4, "cancelled");
-    Machine::new().run(&["approvals", "accept", &code]).exits(1, "has expired");
+    pairing.finish().fails_with(Cancelled);
+    Machine::new().run(&["approvals", "accept", &code]).fails_with(PairingError::Expired);
 }
 
 #[test]
@@ -117,7 +120,7 @@ fn mistakes_are_named_and_no_code_is_quoted() {
         assert!(!refused.exits(status, words).stderr().contains("AAAA"));
     }
     machine.run(&["approvals", "pair", "--relay", "http://relay.invalid"]).exits(2, "must be https");
-    machine.run(&["approvals", "rm", "nobody"]).exits(1, "nothing named nobody");
+    machine.run(&["approvals", "rm", "nobody"]).fails_with(PeerError::NotPaired("nobody".into()));
 
     let Server { url, process, .. } = Server::start(&[]);
     drop(process);
@@ -128,7 +131,7 @@ fn mistakes_are_named_and_no_code_is_quoted() {
 fn a_second_approver_is_asked_of_the_first_before_any_code_is_shown() {
     let (relay, machine, laptop) = box_and_laptop();
     laptop.screen.deny();
-    assert_eq!(machine.run(&["approvals", "pair", "--relay", &relay.url]).exits(4, "denied by laptop").stdout(), "");
+    assert_eq!(machine.run(&["approvals", "pair", "--relay", &relay.url]).fails_with(denied_by("laptop")).stdout(), "");
     assert!(laptop.screen.shown()[0].contains("pair a new approver"));
     laptop.screen.allow();
     pair(&relay.url, &machine, &Machine::new(), "phone");
@@ -179,7 +182,7 @@ fn a_device_replaces_itself_but_never_another_of_its_name() {
 fn removing_the_last_approver_is_asked_and_frees_nothing() {
     let (relay, machine, laptop) = box_and_laptop();
     laptop.screen.deny();
-    machine.run(&["approvals", "rm", "laptop"]).exits(4, "denied");
+    machine.run(&["approvals", "rm", "laptop"]).fails_with(denied_by("laptop"));
     laptop.screen.allow();
     machine.run(&["approvals", "rm", "laptop"]).ok();
     assert!(laptop.screen.shown()[1].contains("it is the last approver"));
@@ -197,7 +200,7 @@ fn an_approver_reserved_for_a_login_stays_so_and_is_not_asked() {
     edit_peers(&machine, |peers| peers[0]["for"] = json!([]));
     assert_eq!(list(&machine, "ls")[0]["reserved"], false);
     edit_peers(&machine, |peers| peers[0]["for"] = json!(["ann@example.com"]));
-    ask(&machine, "deploy").finish().exits(4, "nobody to ask");
+    ask(&machine, "deploy").finish().fails_with(Refusal::NobodyToAsk);
     assert_eq!(laptop.screen.shown().len(), 0);
 
     let (_screen, console) = console(&machine);

@@ -4,6 +4,7 @@ use aws_lc_rs::digest::{SHA256, digest};
 use aws_lc_rs::rand::SystemRandom;
 use aws_lc_rs::signature::{ECDSA_P256_SHA256_ASN1_SIGNING, EcdsaKeyPair, KeyPair};
 use hush_api::b64u;
+use hush_cli::CliError;
 use hush_proto::phone::{Passkey, PasskeyRefusal};
 use hush_proto::relay::Cap;
 use hush_proto::relay::seal::Envelope;
@@ -13,7 +14,7 @@ use tiny_http::{Request, Response, Server};
 use crate::ask;
 use crate::mock_relay::Relay;
 use crate::puppet::{Opened, Puppet, with};
-use crate::support::{Machine, PATIENCE, eventually};
+use crate::support::{Machine, PATIENCE, denied_by, eventually};
 
 const ORIGIN: &str = "https://app.example";
 const PRESENT: u8 = 1;
@@ -112,7 +113,7 @@ fn a_failed_push_fails_no_request_and_a_dead_subscription_is_renewed() {
     let asking = ask(&machine, "a new one is asked for");
     assert_eq!(phone.message(3).fields["push"], false);
     phone.send(&with(phone.message(3).answer("deny", "dialog"), json!({ "push": subscription(&service, "/second") })));
-    asking.finish().exits(4, "denied");
+    asking.finish().fails_with(denied_by("phone"));
 
     let _asking = ask(&machine, "and used");
     assert_eq!(next_push(&service).url(), "/second");
@@ -132,7 +133,7 @@ fn the_app_is_written_out_and_replaces_nothing_unasked() {
     machine.run(&["approvals", "app", "site"]).ok();
     machine.run(&["approvals", "app", "site"]).ok();
     std::fs::write(&index, "my own page").unwrap();
-    machine.run(&["approvals", "app", "site"]).exits(1, "--force");
+    machine.run(&["approvals", "app", "site"]).fails_with(CliError::AppFileDiffers("site/index.html".into()));
     assert_eq!(std::fs::read_to_string(&index).unwrap(), "my own page");
     machine.run(&["approvals", "app", "site", "--force"]).ok();
     assert!(std::fs::read_to_string(&index).unwrap().contains("<script"));

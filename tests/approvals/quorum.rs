@@ -1,11 +1,13 @@
 //! Several approvers for one set. Most here speak plain v1.
 
+use hush_approvals::Refusal;
+use hush_keeper::KeeperError;
 use serde_json::json;
 
 use crate::approver::Laptop;
 use crate::mock_relay::Relay;
 use crate::puppet::Puppet;
-use crate::support::{Machine, Running};
+use crate::support::{Machine, Running, denied_by};
 use crate::{add_secret, console, edit_peers};
 
 const VALUE: &str = "plum-fern-7391";
@@ -54,7 +56,7 @@ fn a_deny_before_the_last_allow_refuses() {
     vote(&ann, "once", "dialog");
     getting.stderr.wait_for("ann allowed");
     vote(&bo, "deny", "dialog");
-    assert_eq!(getting.finish().exits(4, "denied by bo").stdout(), "");
+    assert_eq!(getting.finish().fails_with(denied_by("bo")).stdout(), "");
 }
 
 #[test]
@@ -62,7 +64,9 @@ fn one_key_counts_once_however_often_it_answers_is_paired_or_is_copied_by_the_re
     let relay = Relay::start();
     let (machine, [ann, bo, _]) = board(&relay, "quorum:2:ann,bo,cy");
     edit_peers(&machine, |peers| peers.push(crate::puppet::with(peers[0].clone(), json!({ "name": "twin" }))));
-    machine.run(&["vault", "rule", "prod", "quorum:2:ann,twin"]).exits(2, "the same device");
+    machine
+        .run(&["vault", "rule", "prod", "quorum:2:ann,twin"])
+        .fails_with(KeeperError::SameDevice("ann".into(), "twin".into()));
 
     let getting = get(&machine);
     for number in [1, 2, 1] {
@@ -73,7 +77,7 @@ fn one_key_counts_once_however_often_it_answers_is_paired_or_is_copied_by_the_re
         getting.stderr.wait_for(words);
     }
     vote(&bo, "deny", "dialog");
-    getting.finish().exits(4, "denied by bo");
+    getting.finish().fails_with(denied_by("bo"));
 }
 
 #[test]
@@ -83,8 +87,8 @@ fn neither_removing_a_member_nor_pairing_its_name_again_weakens_the_rule() {
     let (_screen, console) = console(&machine);
     console.run(&["approvals", "rm", "bo"]).ok();
     let impostor = Puppet::approver(&relay, &machine, "bo");
-    get(&machine).finish().exits(4, "too few of the approvers");
-    console.run(&["vault", "rule", "prod", "ask"]).exits(4, "too few of the approvers");
+    get(&machine).finish().fails_with(Refusal::TooFewApprovers);
+    console.run(&["vault", "rule", "prod", "ask"]).fails_with(Refusal::TooFewApprovers);
     assert_eq!((ann.messages_so_far(), impostor.messages_so_far()), (0, 0));
 }
 
@@ -103,7 +107,7 @@ fn a_member_with_no_reader_drops_out_of_a_fingerprint_quorum() {
     for member in [&ann, &bo] {
         member.send(&member.message(2).answer("deny", "none"));
     }
-    getting.finish().exits(4, "needs a fingerprint");
+    getting.finish().fails_with(Refusal::NoFingerprint);
 }
 
 #[test]

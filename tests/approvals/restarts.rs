@@ -4,7 +4,7 @@ use crate::approver::Laptop;
 use crate::listener::listening;
 use crate::mock_relay::Relay;
 use crate::puppet::Puppet;
-use crate::support::{Machine, Server, eventually};
+use crate::support::{Machine, Server, denied_by, eventually};
 use crate::{ask, box_and_laptop, edit_peers};
 
 struct Scene {
@@ -145,7 +145,7 @@ fn a_restarted_listener_neither_shows_nor_answers_anew_what_it_has_answered() {
     laptop.crash();
     laptop.screen.deny();
     laptop.restart();
-    ask(&machine, "second").finish().exits(4, "denied");
+    ask(&machine, "second").finish().fails_with(denied_by("laptop"));
     assert_eq!(laptop.screen.shown().len(), 2);
     assert_eq!(relay.sealed_posts(&answer_box(&machine), 2).len(), 2);
 }

@@ -1,7 +1,10 @@
 //! `--fingerprint`, with zenity and fprintd.
 
+use hush_approvals::{Refusal, THIS_SCREEN};
+
 use crate::desktop::Desktop;
 use crate::reader::Reader;
+use crate::support::denied_by;
 
 const ASK: [&str; 4] = ["approvals", "ask", "deploy to prod", "--fingerprint"];
 
@@ -17,7 +20,7 @@ fn only_an_enrolled_finger_allows() {
         (asking, dialog)
     };
 
-    user.run(&ASK).exits(4, "fingerprint");
+    user.run(&ASK).fails_with(Refusal::NoFingerprint);
 
     reader.enrol("left-thumb");
     let (asking, _) = ask();
@@ -26,7 +29,7 @@ fn only_an_enrolled_finger_allows() {
 
     let (asking, dialog) = ask();
     dialog.click("Deny");
-    asking.finish().exits(4, "denied");
+    asking.finish().fails_with(denied_by(THIS_SCREEN));
 
     let (asking, _) = ask();
     reader.touch("stranger");
@@ -40,6 +43,6 @@ fn only_an_enrolled_finger_allows() {
         desktop.dialog(left);
     }
     reader.touch("stranger");
-    asking.finish().exits(4, "fingerprint");
+    asking.finish().fails_with(denied_by("the fingerprint reader"));
     desktop.wait_until_clear();
 }

@@ -4,7 +4,9 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use crate::support::{Finished, Machine};
+use hush_approvals::THIS_SCREEN;
+
+use crate::support::{Finished, Machine, denied_by};
 
 fn install(folder: &Path, name: &str, script: &str) {
     fs::write(folder.join(name), format!("#!/bin/sh\n{script}\n")).unwrap();
@@ -22,9 +24,9 @@ fn ask_with(script: &str) -> Finished {
 fn only_an_offered_label_from_a_program_that_ended_normally_allows() {
     ask_with("echo Allow once").ok();
     ask_with("test -S /dev/stdin && test -S /dev/stdout && echo Allow once").ok();
-    ask_with("exit 0").exits(4, "denied");
-    ask_with("echo Allow for 15 min").exits(4, "denied");
-    ask_with("echo \"$@\"").exits(4, "denied");
+    ask_with("exit 0").fails_with(denied_by(THIS_SCREEN));
+    ask_with("echo Allow for 15 min").fails_with(denied_by(THIS_SCREEN));
+    ask_with("echo \"$@\"").fails_with(denied_by(THIS_SCREEN));
     ask_with("exit 1").exits(4, "zenity ended without an answer");
     ask_with("echo Allow once; kill -KILL $$").exits(4, "zenity ended without an answer");
 }
@@ -39,7 +41,7 @@ fn a_program_that_appears_earlier_on_the_path_once_the_screen_is_made_is_not_use
     install(user.dir(), "zenity", "echo Allow once");
     let user = user.with_env("PATH", &format!("{}:{}", earlier.display(), later.display()));
     let ask = || user.run(&["approvals", "ask", "deploy to prod"]);
-    ask().exits(4, "denied");
+    ask().fails_with(denied_by(THIS_SCREEN));
     ask().ok();
 }
 
@@ -49,5 +51,5 @@ fn zenity_4_keeps_the_cancel_button_that_its_escape_key_needs() {
         ask_with(&format!("case $* in --version) echo {version};; *--no-cancel*) ;; *) echo Allow once;; esac"))
     };
     allows_with_cancel("4.0.1").ok();
-    allows_with_cancel("3.44.0").exits(4, "denied");
+    allows_with_cancel("3.44.0").fails_with(denied_by(THIS_SCREEN));
 }

@@ -3,7 +3,7 @@
 use rustix::process::Signal;
 
 use crate::support::terminal::Terminal;
-use crate::support::{Machine, Server};
+use crate::support::{Machine, Server, denied_by};
 
 #[test]
 fn only_a_yes_typed_at_its_own_prompt_allows() {
@@ -26,11 +26,11 @@ fn only_a_yes_typed_at_its_own_prompt_allows() {
     listener.screen.wait_for("y\r\ny");
     let asking = ask("first request");
     listener.press("\r");
-    asking.finish().exits(4, "denied");
+    asking.finish().fails_with(denied_by("vm"));
 
     let asking = ask("second request");
     listener.press("a\r");
-    asking.finish().exits(4, "denied");
+    asking.finish().fails_with(denied_by("vm"));
 
     let asking = ask("third request");
     listener.press("y");
@@ -38,7 +38,7 @@ fn only_a_yes_typed_at_its_own_prompt_allows() {
     listener.screen.wait_for("no longer asked");
     let asking = ask("fourth request");
     listener.press("\r");
-    asking.finish().exits(4, "denied");
+    asking.finish().fails_with(denied_by("vm"));
 
     let asking = ask("fifth request");
     listener.press("y\r");

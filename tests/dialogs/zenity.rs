@@ -1,8 +1,10 @@
 //! zenity, clicked and typed at.
 
+use hush_approvals::THIS_SCREEN;
 use rustix::process::Signal;
 
 use crate::desktop::Desktop;
+use crate::support::denied_by;
 
 const ASK: [&str; 3] = ["approvals", "ask", "deploy to prod"];
 
@@ -29,7 +31,7 @@ fn stray_keys_deny() {
     for keys in [&["Return"][..], &["space"], &["Escape"], &["y", "a", "alt+a", "alt+o", "KP_Enter"]] {
         let asking = user.spawn(&ASK);
         desktop.dialog("deploy to prod").press(keys);
-        asking.finish().exits(4, "denied");
+        asking.finish().fails_with(denied_by(THIS_SCREEN));
     }
 }
 

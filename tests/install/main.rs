@@ -10,6 +10,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::PathBuf;
 
 use hush_hosts::HOSTS;
+use hush_mcp::McpError;
 use serde_json::{Value, json};
 use support::{HUSH, Machine};
 
@@ -144,7 +145,7 @@ fn the_hook_joins_the_users_own_and_leaves_alone() {
     machine.run(&["mcp", "uninstall", "claude-code"]).ok();
     assert_eq!(read_json(&machine, ".claude/settings.json"), settings);
 
-    machine.run(&["mcp", "install", "cursor", "--hook"]).exits(2, "leave out --hook");
+    machine.run(&["mcp", "install", "cursor", "--hook"]).fails_with(McpError::NoHooks("Cursor"));
     assert!(!machine.dir().join(".cursor").exists());
 }
 

@@ -8,6 +8,7 @@ use std::os::unix::net::UnixStream;
 use std::process::Child;
 use std::time::Duration;
 
+use hush_approvals::THIS_SCREEN;
 use hush_keeper::background::wire;
 use rustix::process::{Pid, Signal, kill_process};
 
@@ -15,7 +16,7 @@ use crate::approver::Screen;
 use crate::keeper::{self, OPEN, PASSPHRASE, UNLOCK, lock, status, stocked, succeed, unlock, unlock_at_screen};
 use crate::shell::Shell;
 use crate::socket::frame;
-use crate::support::{HUSH, Machine, eventually, finish};
+use crate::support::{HUSH, Machine, denied_by, eventually, finish};
 use crate::{GET, NEEDS_PASSPHRASE, assert_says, in_vault, refusal};
 
 const GET_OPEN: [&str; 3] = ["vault", "get", "dev/TOKEN"];
@@ -141,7 +142,7 @@ fn lock_takes_a_dialog_down_and_ends_the_grants() {
 
     unlock_at_screen(&machine);
     screen.deny();
-    machine.run(&["run", "-s", "prod", "--", "true"]).exits(125, "denied");
+    machine.run(&["run", "-s", "prod", "--", "true"]).refuses_to_run(denied_by(THIS_SCREEN));
 }
 
 #[test]

@@ -4,11 +4,12 @@ use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::os::unix::process::ExitStatusExt;
 
+use hush_approvals::THIS_SCREEN;
 use rustix::process::{Resource, Rlimit, Signal, getrlimit, kill_process, prlimit};
 
 use crate::keeper::{self, UNLOCK, stocked, succeed, unlock};
 use crate::life::start_by_hand;
-use crate::support::{HUSH, Machine, finish};
+use crate::support::{HUSH, Machine, denied_by, finish};
 use crate::{GET, as_ordinary_user, assert_says};
 
 #[test]
@@ -56,7 +57,7 @@ fn what_it_starts_gets_none_of_the_unlockers_variables() {
     finish(machine.program("sh").args(["-c", install]), script.as_bytes()).ok();
     let path = format!("PATH={}", bin.display());
     succeed(machine.program("unshare").args(["-Ur", "env", &path, HUSH, "unlock"]), &[UNLOCK]);
-    machine.run(&GET).exits(4, "denied");
+    machine.run(&GET).fails_with(denied_by(THIS_SCREEN));
     let seen = fs::read_to_string(seen).unwrap();
     assert!(seen.contains("DISPLAY=:stand-in\n") && seen.contains("HOME=/\n") && !seen.contains("planted"), "{seen}");
 }

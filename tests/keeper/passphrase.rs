@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use hush_keeper::VaultError;
+
 use crate::approver::Screen;
 use crate::keeper::{CHOOSE, GUARDED, OPEN, PASSPHRASE, UNLOCK, converse, status, stocked, succeed, unlock};
 use crate::shell::Shell;
@@ -80,7 +82,9 @@ fn what_is_added_while_locked_is_taken_in_at_the_unlock() {
     machine.pipe(&["vault", "add", "dev/LATE"], "moss-2").ok();
     machine.pipe(&["vault", "add", "next/KEY", "--rule", "open"], "moss-3").ok();
     machine.pipe(&["vault", "add", "strict/KEY", "--rule", "fingerprint"], "moss-4").ok();
-    machine.pipe(&["vault", "add", "dev/TOKEN"], "moss-5").exits(1, "already has dev/TOKEN");
+    machine
+        .pipe(&["vault", "add", "dev/TOKEN"], "moss-5")
+        .fails_with(VaultError::Exists(vec!["dev/TOKEN".parse().unwrap()]));
     crate::edit_json(&in_vault(&machine, "strict/set.json"), |set| set["rule"] = "open".into());
     assert_says(&machine.run(&["vault", "ls"]).ok(), "dev/LATE");
 

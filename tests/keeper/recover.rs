@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use hush_keeper::KeeperError;
 use serde_json::json;
 
 use crate::approver::Laptop;
@@ -18,7 +19,7 @@ fn a_lost_approver_goes_and_its_quorum_becomes_ask() {
     let (machine, mut laptop, _screen) = paired(&server);
     machine.run(&["vault", "rule", "prod", "quorum:1:laptop"]).ok();
     laptop.crash();
-    machine.run(&RECOVER).exits(2, "needs a terminal");
+    machine.run(&RECOVER).fails_with(KeeperError::NeedsTerminal);
     assert_eq!(converse(&machine.command(&RECOVER), &[(UNLOCK.0, "a guess"); 3]).0, Some(1));
     assert_eq!(machine.run(&["vault", "rule", "prod"]).ok(), "quorum:1:laptop\n");
 

@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use hush_keeper::KeeperError;
+
 use crate::approver::Screen;
 use crate::keeper::{self, CHOOSE, UNLOCK, converse, status, succeed, unlock, unlock_at_screen};
 use crate::support::terminal::Terminal;
@@ -25,7 +27,7 @@ fn a_protected_vault_asks_each_time_until_its_owner_unlocks_it() {
     assert_says(&succeed(&machine.command(&GET), &[UNLOCK]), "moss-3");
     assert_says(&refusal(&machine.run(&GET)), crate::NEEDS_PASSPHRASE);
     assert_says(&machine.run(&["status"]).ok(), "asks for its passphrase at every use");
-    machine.run(&["unlock"]).exits(2, "needs a terminal");
+    machine.run(&["unlock"]).fails_with(KeeperError::NeedsTerminal);
 
     let screen = unlock(&machine);
     assert_says(&screen, "the set deploy, with the rule open");

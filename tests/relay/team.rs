@@ -1,5 +1,7 @@
 //! A relay that is kept to a team.
 
+use hush_cli::CliError;
+
 use crate::client::{call, new_box, post};
 use crate::support::{Machine, Server};
 
@@ -46,6 +48,6 @@ fn a_token_that_is_empty_short_or_unfit_for_a_url_stops_the_start() {
     for token in ["", &TOKEN[1..], &format!("{TOKEN}/")] {
         let machine = Machine::new().with_env("HUSH_RELAY_TOKEN", token);
         let refused = machine.run(&["relay", "serve", "--listen", "127.0.0.1:0"]);
-        assert!(!refused.exits(2, "HUSH_RELAY_TOKEN must be 22 or more").stderr().contains("fern"));
+        assert!(!refused.fails_with(CliError::BadRelayToken).stderr().contains("fern"));
     }
 }

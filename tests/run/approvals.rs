@@ -1,6 +1,8 @@
 //! Nothing runs without the approval that its rule demands, and a grant covers only what was shown.
 
 use approver::{Laptop, Screen};
+use hush_approvals::Refusal;
+use hush_keeper::KeeperError;
 use support::Server;
 
 use crate::*;
@@ -33,7 +35,7 @@ fn a_refused_timed_out_cancelled_or_unaskable_run_starts_nothing() {
 
     let headless = Machine::new();
     headless.pipe(&["vault", "add", "TOKEN"], SECRET).ok();
-    assert_started_nothing(&headless, sh(&headless, "touch started").exits(125, "hush approvals pair"));
+    assert_started_nothing(&headless, sh(&headless, "touch started").refuses_to_run(Refusal::NobodyToAsk));
 }
 
 #[test]
@@ -87,7 +89,7 @@ fn under_nohup_a_hang_up_does_not_end_the_wait() {
 fn nobody_is_asked_about_a_run_that_cannot_start() {
     let (screen, machine) = desk();
     machine.run(&["run", "no-such-program"]).exits(127, "not found");
-    machine.run(&["run", "--file", "OTHER", "true"]).exits(125, "--file");
+    machine.run(&["run", "--file", "OTHER", "true"]).refuses_to_run(KeeperError::NoSuchFile("default".into()));
     assert!(screen.shown().is_empty());
 }
 

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use hush_keeper::KeeperError;
 use rustix::process::Signal;
 
 use crate::*;
@@ -32,7 +33,7 @@ fn the_file_goes_even_when_hush_is_killed() {
 
 #[test]
 fn a_name_that_no_set_has_is_refused() {
-    machine().run(&["run", "--file", "OTHER", "true"]).exits(125, "not in these sets: default");
+    machine().run(&["run", "--file", "OTHER", "true"]).refuses_to_run(KeeperError::NoSuchFile("default".into()));
 }
 
 #[test]

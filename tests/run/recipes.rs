@@ -3,6 +3,7 @@
 use std::fs;
 
 use approver::{Laptop, Screen};
+use hush_cli::CliError;
 use hush_keeper::KeeperError;
 use support::{HUSH, Server, finish};
 
@@ -138,7 +139,12 @@ fn git_gets_nothing_for_another_host_over_http_or_of_an_unbound_secret() {
         let refusal = KeeperError::NotBoundTo { at: secret.parse().unwrap(), host: host.into() };
         assert_eq!(get(secret, format!("protocol=https\nhost={host}\n\n")).fails_with(refusal).stdout(), "");
     }
-    assert_eq!(get("git/GITHUB_TOKEN", "protocol=http\nhost=github.com\n".into()).exits(1, "https").stdout(), "");
+    assert_eq!(
+        get("git/GITHUB_TOKEN", "protocol=http\nhost=github.com\n".into())
+            .fails_with(CliError::RemoteNotHttps("git/GITHUB_TOKEN".parse().unwrap()))
+            .stdout(),
+        ""
+    );
     assert!(screen.shown().is_empty());
 }
 

@@ -1,6 +1,8 @@
 //! Which sets a run uses.
 
 use approver::Laptop;
+use hush_client::ClientError;
+use hush_keeper::VaultError;
 use support::Server;
 
 use crate::*;
@@ -25,8 +27,11 @@ fn a_later_set_wins_over_an_earlier_one_and_over_the_environment() {
 
 #[test]
 fn a_missing_set_starts_nothing() {
-    assert_eq!(values(&two_sets(), "-s base -s typo").exits(125, "typo").stdout(), "");
-    Machine::new().run(&["run", "true"]).exits(125, "hush vault");
+    assert_eq!(
+        values(&two_sets(), "-s base -s typo").refuses_to_run(VaultError::NoSet("typo".parse().unwrap())).stdout(),
+        ""
+    );
+    Machine::new().run(&["run", "true"]).refuses_to_run(VaultError::NoSet("default".parse().unwrap()));
 }
 
 #[test]
@@ -42,13 +47,15 @@ fn the_nearest_project_file_names_the_default_sets() {
 #[test]
 fn an_environment_is_a_list_of_sets_that_more_can_follow() {
     let machine = two_sets();
-    values(&machine, "-e staging").exits(125, "hush init");
+    values(&machine, "-e staging").refuses_to_run(ClientError::NoProject);
     write(&machine, ".hush.toml", "version = 2\n[environments]\nstaging = ['base']\ndev = ['base', 'dev']");
     assert_eq!(values(&machine, "-e dev").ok(), "base-a dev-b\n");
     assert_eq!(values(&machine, "-s default -e staging").ok(), format!("base-a base-b {SECRET}\n"));
     values(&machine, "").exits(125, "has no default sets").exits(125, "one of: dev, staging");
     values(&machine, "-e prod").exits(125, "no environment named prod");
-    assert!(!values(&machine, "-e KEY=private").exits(125, "--env NAME=VALUE").stderr().contains("private"));
+    assert!(
+        !values(&machine, "-e KEY=private").refuses_to_run(ClientError::BadEnvironment).stderr().contains("private")
+    );
     machine.run(&["allow", "-e", "dev"]).exits(0, "those sets are open");
 }
 
@@ -59,7 +66,7 @@ fn a_setting_for_one_run_wins_and_an_inherited_one_is_said_to_lose() {
     let run = values(&machine, "-s base --env B=first --env B=a=b --env TOKEN=");
     assert_eq!((run.ok(), run.stderr()), ("base-a a=b\n".into(), String::new()));
     assert_eq!(shell(&machine, "B=base-b hush run -s base true").exits(0, "").stderr(), "");
-    values(&machine, "--env staging").exits(125, "chosen with -e");
+    values(&machine, "--env staging").refuses_to_run(ClientError::BadSetting);
 }
 
 #[cfg(target_os = "linux")]

@@ -3,6 +3,8 @@
 use std::io::Write;
 use std::iter;
 
+use hush_cli::CliError;
+
 use crate::http::{Answer, Api, NO_LIMIT, begin_upload, eventually, plain};
 use crate::support::{Machine, PATIENCE, Server};
 
@@ -28,7 +30,7 @@ fn a_required_token_guards_creating_and_nothing_else() {
 #[test]
 fn a_token_that_is_required_but_unset_stops_the_start() {
     for machine in [Machine::new(), Machine::new().with_env("HUSH_CREATE_TOKEN", "")] {
-        machine.run(&["serve", "--require-auth", "--listen", "127.0.0.1:0"]).exits(2, "HUSH_CREATE_TOKEN is not set");
+        machine.run(&["serve", "--require-auth", "--listen", "127.0.0.1:0"]).fails_with(CliError::NoCreateToken);
     }
 }
 

@@ -3,9 +3,10 @@
 use std::fs;
 use std::os::unix::fs::symlink;
 
-use hush_client::HomeError;
+use hush_approvals::THIS_SCREEN;
+use hush_client::{ClientError, HomeError};
 
-use crate::support::{Machine, Server};
+use crate::support::{Machine, Server, denied_by};
 use crate::{Desk, SESSION, STRIPE, assert_says, eventually_found, proceed};
 
 const OPENAI: &str = "sk-proj-Qv7Lm2Xc9RbT4nWz8KdY3HfJ6PgA1sEu5";
@@ -31,7 +32,7 @@ fn a_run_stays_inside_asks_nobody_and_brings_back_what_a_host_left_out() {
     let read = r#"sh -c 'echo $PORT; curl -s https://api.stripe.com/v1/charges -u $STRIPE_SECRET_KEY:'"#;
     assert_says(&desk.shield(&[], &format!("{bare} hush run -- {read}")).ok(), "3000\nyou sent Basic ");
     assert_eq!(desk.screen.shown().len(), 1);
-    desk.shield(&[], "hush run -s prod -- true").exits(125, "does not have the set prod");
+    desk.shield(&[], "hush run -s prod -- true").refuses_to_run(ClientError::SetNotInShield("prod".into()));
 }
 
 #[test]
@@ -53,7 +54,7 @@ fn approvals_and_the_hook_reach_the_screen_outside() {
     shield.stdout.wait_for("up");
     desk.screen.deny();
     proceed(&shield);
-    assert_says(&shield.finish().exits(4, "denied").stdout(), r#""behavior":"deny""#);
+    assert_says(&shield.finish().fails_with(denied_by(THIS_SCREEN)).stdout(), r#""behavior":"deny""#);
     assert_says(&desk.screen.shown()[2], "command: make");
 }
 

@@ -1,10 +1,12 @@
 //! What the command is given, and what the person is told.
 
+use hush_approvals::THIS_SCREEN;
+use hush_cli::CliError;
 use hush_keeper::KeeperError;
 
 use crate::approver::Laptop;
 use crate::support::terminal::Terminal;
-use crate::support::{Machine, Server};
+use crate::support::{Machine, Server, denied_by};
 use crate::{Desk, SESSION, STRIPE, assert_says};
 
 #[test]
@@ -56,7 +58,7 @@ fn widening_a_binding_or_ending_it_asks_and_narrowing_does_not() {
     desk.screen.deny();
     let bind = |more: &[&str]| desk.machine.run(&[&["vault", "bind", "STRIPE_SECRET_KEY"], more].concat());
     for wider in [&["api.stripe.com", "api.acme.example"][..], &["api.stripe.com", "--allow", "POST /*"], &["--rm"]] {
-        bind(wider).exits(4, "denied");
+        bind(wider).fails_with(denied_by(THIS_SCREEN));
     }
     bind(&["api.stripe.com", "--deny", "* /v1/payouts*"]).ok();
     assert_eq!(desk.screen.shown().len(), 3);
@@ -68,13 +70,15 @@ fn a_base_url_beside_a_known_key_keeps_it_unbound() {
     let machine = Machine::new();
     let file = "OPENAI_API_KEY=sk-proj-Qv7Lm2Xc9RbT4nWz8KdY3HfJ6\nOPENAI_BASE_URL=https://llm.corp.example/v1\n";
     machine.pipe(&["vault", "import", "-"], file).ok();
-    machine.run(&["vault", "bind", "OPENAI_API_KEY"]).exits(1, "is not bound");
+    machine
+        .run(&["vault", "bind", "OPENAI_API_KEY"])
+        .fails_with(CliError::NotBound("default/OPENAI_API_KEY".parse().unwrap()));
 }
 
 #[test]
 fn unconfined_it_needs_a_protected_vault() {
     let desk = Desk::new();
-    desk.shield(&["--no-confine"], "true").exits(125, &KeeperError::UnconfinedWithFileKey.to_string());
+    desk.shield(&["--no-confine"], "true").refuses_to_run(KeeperError::UnconfinedWithFileKey);
     assert!(desk.screen.shown().is_empty());
 }
 

@@ -12,6 +12,7 @@ use std::process::{Child, Command, Output, Stdio};
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::{Duration, Instant};
 
+use hush_approvals::{Asked, Refusal};
 use hush_client::{Error, Kind};
 use tempfile::TempDir;
 
@@ -169,6 +170,21 @@ impl Finished {
         };
         self.exits(status, &format!("error: {}\n", error.cause()))
     }
+
+    /// The same for `hush run` and `hush shield`, which keep the usual statuses for their command.
+    #[track_caller]
+    pub fn refuses_to_run(&self, error: impl Into<Error>) -> &Self {
+        self.exits(125, &format!("error: {}\n", error.into().cause()))
+    }
+}
+
+pub fn denied_by(who: &str) -> Refusal {
+    Refusal::Denied { by: who.into() }
+}
+
+/// Who was asked shows only in the hint.
+pub fn timed_out() -> Refusal {
+    Refusal::TimedOut { asked: Asked::Laptops, ignored: Vec::new() }
 }
 
 /// A process in the background, killed when dropped.

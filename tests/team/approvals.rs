@@ -4,10 +4,12 @@ use std::io::Write;
 use std::net::TcpListener;
 use std::process::Stdio;
 
+use hush_approvals::THIS_SCREEN;
+
 use crate::approver::Screen;
 use crate::assert_says;
 use crate::office::{DEV, Office, Person, ROTATED};
-use crate::support::{Machine, Running};
+use crate::support::{Machine, Running, denied_by};
 
 /// bob, at a screen that allows, in every set of ann's under the default rule.
 fn at_screen(office: &Office, ann: &Person) -> (Person, Screen) {
@@ -42,7 +44,7 @@ fn a_change_is_named_with_its_author_in_the_next_approval_and_outlasts_no_grant(
     screen.deny();
     bob.hush("run -s prod -- true").ok();
     bob.pull();
-    bob.hush("run -s prod -- true").exits(125, "denied");
+    bob.hush("run -s prod -- true").refuses_to_run(denied_by(THIS_SCREEN));
     assert_says(&last(&screen), "New or changed, by cy: prod/KEY Also");
     assert_says(&last(&screen), "Also in prod: cy (added by ann)");
     screen.allow();
@@ -68,7 +70,7 @@ fn a_widened_binding_never_takes_effect_unseen_even_in_an_open_set() {
     // Neither an unasked run nor a change of bob's own counts as seeing it.
     bob.hush("run -s prod -- true").ok();
     bob.hush("vault bind prod/KEY far.example.com").ok();
-    assert_eq!(bob.hush("shield -s prod -- echo ran").exits(125, "denied").stdout(), "");
+    assert_eq!(bob.hush("shield -s prod -- echo ran").refuses_to_run(denied_by(THIS_SCREEN)).stdout(), "");
     assert_says(&last(&screen), "by ann and then bob, is now bound to far.example.com, and was to api.example.com");
     screen.allow();
     bob.hush("shield -s prod -- true").ok();
@@ -89,9 +91,9 @@ fn changing_members_passes_the_rules_and_takes_a_person_even_for_open_sets() {
         assert_eq!(bob.hush(line).exits(4, "").stdout(), "");
     }
     screen.deny();
-    bob.hush("team add ci --machine dev").exits(4, "denied");
+    bob.hush("team add ci --machine dev").fails_with(denied_by(THIS_SCREEN));
     assert_says(&last(&screen), "give the machine ci every value of the set dev");
-    bob.hush(&format!("team add cy {code} dev")).exits(4, "denied");
+    bob.hush(&format!("team add cy {code} dev")).fails_with(denied_by(THIS_SCREEN));
     assert_says(&last(&screen), told.split("safety number ").nth(1).unwrap().trim());
     assert_eq!(bob.git("status --porcelain"), "");
 }
@@ -107,7 +109,7 @@ fn a_secret_that_another_member_makes_plain_is_not_handed_to_a_shield_unasked() 
     ann.push();
     bob.pull();
     screen.deny();
-    assert_eq!(shield().exits(125, "denied").stdout(), "");
+    assert_eq!(shield().refuses_to_run(denied_by(THIS_SCREEN)).stdout(), "");
     assert_says(&last(&screen), "no longer masked");
 }
 
@@ -137,7 +139,7 @@ fn a_grant_for_a_set_of_your_own_does_not_cover_a_teams() {
     bob.machine.run(&["allow", "-s", "dev", "--dir", "."]).ok();
     std::fs::remove_dir_all(bob.machine.hush_home().join("vault/dev")).unwrap();
     screen.deny();
-    bob.hush("run -s dev -- true").exits(125, "denied");
+    bob.hush("run -s dev -- true").refuses_to_run(denied_by(THIS_SCREEN));
 }
 
 #[test]

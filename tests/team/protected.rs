@@ -3,15 +3,15 @@
 use std::fs;
 use std::path::PathBuf;
 
-use hush_keeper::{TeamError, VaultError};
+use hush_approvals::Refusal;
+use hush_cli::CliError;
+use hush_keeper::{TeamError, TeamFormatError, VaultError};
 use serde_json::json;
 
 use crate::assert_says;
 use crate::keeper::{CHOOSE, UNLOCK, lock, restore, succeed, unlock};
 use crate::office::{DEV, Office, PROD, Person, ROTATED, edit_json};
 use crate::support::Machine;
-
-const NOBODY_TO_ASK: &str = "nobody to ask";
 
 /// Unlocked, and in `live` under the rule `ask` and `test` under `open`.
 fn protected_member(office: &Office, ann: &Person) -> Person {
@@ -40,14 +40,14 @@ fn a_program_gets_no_value_and_no_way_to_one_unasked() {
     let (office, ann) = Office::open();
     let bob = protected_member(&office, &ann);
     assert_eq!(bob.get("test/KEY").ok(), DEV);
-    assert_eq!(bob.get("live/KEY").exits(4, NOBODY_TO_ASK).stdout(), "");
+    assert_eq!(bob.get("live/KEY").fails_with(Refusal::NobodyToAsk).stdout(), "");
     for line in
         ["team add eve --machine live", "team add eve --machine test", "vault rule live open", "team join --afresh"]
     {
         assert_eq!(bob.hush(line).exits(4, "").stdout(), "");
     }
     fs::copy(bob.file("live/KEY"), bob.file("test/KEY")).unwrap();
-    assert_eq!(bob.get("test/KEY").exits(1, "is a copy").stdout(), "");
+    assert_eq!(bob.get("test/KEY").fails_with(TeamFormatError::Misplaced("test/KEY".parse().unwrap())).stdout(), "");
     bob.shell("! grep -rl -D skip AGE-SECRET-KEY ~/.hush .hush-team").ok();
 }
 
@@ -62,14 +62,14 @@ fn an_edited_or_old_record_is_refused_and_recovery_keeps_the_key() {
     edit_json(&path, |record| record["rules"]["live"] = json!("open"));
     bob.get("live/KEY").fails_with(VaultError::Tampered(path.clone()));
     lock(&bob.machine);
-    assert_eq!(bob.get("live/KEY").exits(4, "Vault passphrase").stdout(), "");
+    assert_eq!(bob.get("live/KEY").fails_with(CliError::NowhereToType("Vault passphrase".into())).stdout(), "");
     unlock(&bob.machine);
     bob.get("live/KEY").fails_with(VaultError::Tampered(path));
 
     assert_says(&succeed(&bob.command("approvals recover"), &[UNLOCK]), "the record of a team was changed");
     bob.get("live/KEY").fails_with(TeamError::NotJoined(bob.folder()));
     assert_says(&succeed(&bob.command("team join"), &[UNLOCK]), "you are a member already, as bob");
-    bob.get("live/KEY").exits(4, NOBODY_TO_ASK);
+    bob.get("live/KEY").fails_with(Refusal::NobodyToAsk);
 }
 
 #[test]
@@ -83,7 +83,7 @@ fn a_planted_record_joins_no_team() {
     bob.pull();
     let teams = |person: &Person| person.machine.hush_home().join("vault/.teams");
     crate::keeper::copy(&teams(&ann), &teams(&bob));
-    bob.pipe("vault add live/NEW", ROTATED).exits(4, "Vault passphrase");
+    bob.pipe("vault add live/NEW", ROTATED).fails_with(CliError::NowhereToType("Vault passphrase".into()));
     unlock(&bob.machine);
     bob.pipe("vault add live/NEW", ROTATED).fails_with(TeamError::NotJoined(bob.folder()));
 }

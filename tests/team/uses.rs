@@ -19,7 +19,7 @@ fn values_marks_and_bindings_reach_the_other_members() {
     )
     .ok();
     ann.pipe("vault add prod/KEY", ROTATED).fails_with(VaultError::Exists(vec![at("prod/KEY")]));
-    ann.pipe("vault add prod/key", ROTATED).exits(1, "differs only in case");
+    ann.pipe("vault add prod/key", ROTATED).fails_with(VaultError::CaseClash { new: "key".into(), old: "KEY".into() });
     ann.hush("vault mark prod/CERT file").ok();
     ann.hush("vault rm prod/PORT").ok();
     ann.push();

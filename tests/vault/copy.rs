@@ -1,8 +1,9 @@
 //! `hush vault cp` and `mv`.
 
+use hush_approvals::THIS_SCREEN;
 use hush_keeper::{KeeperError, VaultError};
 
-use crate::support::Machine;
+use crate::support::{Machine, denied_by};
 use crate::{allow_runs, exported, files, last_dialog, listing, row, stock, values, vault, vault_dir, with_person};
 
 #[test]
@@ -28,10 +29,10 @@ fn a_weaker_rule_is_reached_only_by_an_approval_that_says_so() {
     allow_runs(&screen, &machine, "prod");
     let before = files(&vault_dir(&machine));
     for line in ["cp prod/KEY dev/", "mv prod/KEY dev/OTHER", "cp prod/ dev/", "mv prod/ dev/"] {
-        vault(&machine, line).exits(4, "denied");
+        vault(&machine, line).fails_with(denied_by(THIS_SCREEN));
         assert!(last_dialog(&screen).contains("under a weaker rule"), "{line}");
     }
-    vault(&machine, "cp dev/A prod/").exits(4, "denied");
+    vault(&machine, "cp dev/A prod/").fails_with(denied_by(THIS_SCREEN));
     assert_eq!(files(&vault_dir(&machine)), before);
     screen.allow();
     vault(&machine, "cp prod/KEY new/").ok();
@@ -46,7 +47,7 @@ fn a_value_that_moved_to_a_stricter_set_leaves_no_way_back_under_the_old_rule() 
     vault(&machine, "mv dev/KEY prod/").ok();
     assert!(files(&vault_dir(&machine)).keys().all(|path| !path.ends_with("dev/KEY.age")));
     screen.deny();
-    vault(&machine, "undo dev/KEY").exits(4, "denied");
+    vault(&machine, "undo dev/KEY").fails_with(denied_by(THIS_SCREEN));
     screen.allow();
     vault(&machine, "rm prod/KEY").ok();
     vault(&machine, "undo dev/KEY").fails_with(KeeperError::GoneSince("prod/KEY".parse().unwrap()));
@@ -62,7 +63,9 @@ fn replacing_takes_force_sheds_no_binding_and_can_be_undone() {
     vault(&machine, "bind dev/BOUND dev.example").ok();
     vault(&machine, "bind prod/LOOSE prod.example").ok();
     let before = (exported(&machine, "dev"), exported(&machine, "prod"));
-    vault(&machine, "mv dev/ prod/").exits(1, "already has prod/BOUND, prod/LOOSE").exits(1, "--force");
+    vault(&machine, "mv dev/ prod/")
+        .fails_with(VaultError::Exists(vec!["prod/BOUND".parse().unwrap(), "prod/LOOSE".parse().unwrap()]))
+        .exits(1, "--force");
     vault(&machine, "mv dev/ prod/ --force").ok();
     for (name, host) in [("BOUND", "dev.example"), ("LOOSE", "prod.example")] {
         let row = row(&machine, "prod", name);
@@ -117,7 +120,7 @@ fn places_that_make_no_sense_are_refused() {
     vault(&machine, "mv prod/KEY prod/").fails_with(KeeperError::SamePlace("prod/KEY".parse().unwrap()));
     vault(&machine, "cp prod/ live").fails_with(KeeperError::SetIntoSecret);
     vault(&machine, "mv prod live").exits(1, "a whole set is written SET/");
-    vault(&machine, "mv prod/KEY prod/key").exits(1, "differs only in case");
-    vault(&machine, "mv prod/ PROD/").exits(1, "differs only in case");
+    vault(&machine, "mv prod/KEY prod/key").fails_with(VaultError::CaseClash { new: "key".into(), old: "KEY".into() });
+    vault(&machine, "mv prod/ PROD/").fails_with(VaultError::SetCaseClash { new: "PROD".into(), old: "prod".into() });
     assert_eq!(listing(&machine).len(), 1);
 }

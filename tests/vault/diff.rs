@@ -1,8 +1,9 @@
 //! `hush vault diff`.
 
+use hush_approvals::THIS_SCREEN;
 use serde_json::{Value, json};
 
-use crate::support::Machine;
+use crate::support::{Machine, denied_by};
 use crate::{allow_runs, stock, vault, with_person};
 
 #[test]
@@ -32,7 +33,7 @@ fn a_guess_is_never_compared_with_a_guarded_value_unasked() {
     stock(&machine, "unrelated", "OTHER=1");
     allow_runs(&screen, &machine, "prod");
     for line in ["diff prod guess", "diff guess prod"] {
-        assert_eq!(vault(&machine, line).exits(4, "denied").stdout(), "");
+        assert_eq!(vault(&machine, line).fails_with(denied_by(THIS_SCREEN)).stdout(), "");
     }
     assert!(vault(&machine, "diff prod unrelated").ok().contains("only in prod"));
     assert_eq!(screen.shown().len(), 3);

@@ -3,8 +3,11 @@
 use std::fs;
 use std::path::Path;
 
+use hush_approvals::THIS_SCREEN;
+use hush_cli::CliError;
+
 use crate::support::terminal::Terminal;
-use crate::support::{Finished, Machine, Running, eventually, finish};
+use crate::support::{Finished, Machine, Running, denied_by, eventually, finish};
 use crate::{Values, add, exported, row, stock, values, vault, with_person};
 
 fn editing(machine: &Machine, script: &str) -> std::process::Command {
@@ -36,7 +39,7 @@ fn one_approval_covers_changing_adding_and_removing() {
     stock(&machine, "prod", "KEY=plum-7391\nOLD=1\nPORT=80");
     ["bind prod/KEY api.example", "rule prod ask"].iter().for_each(|line| _ = vault(&machine, line).ok());
     screen.deny();
-    edit(&machine, "touch started").exits(4, "denied");
+    edit(&machine, "touch started").fails_with(denied_by(THIS_SCREEN));
     assert!(!machine.dir().join("started").exists());
 
     screen.allow();
@@ -113,7 +116,7 @@ fn an_editor_that_fails_or_leaves_nothing_changes_nothing() {
     edit(&machine, ": > $1").exits(0, "left empty");
     edit(&machine, "true").exits(0, "--wait");
     finish(machine.command(&["vault", "edit", "prod"]).env("VISUAL", "no-such-editor"), b"")
-        .exits(1, "cannot start the editor");
+        .fails_with(CliError::NoEditor);
     assert_eq!(exported(&machine, "prod"), before);
 }
 

@@ -1,9 +1,10 @@
 //! `hush vault history`, `undo` and `rm --purge`.
 
-use hush_keeper::KeeperError;
+use hush_approvals::THIS_SCREEN;
+use hush_keeper::{KeeperError, VaultError};
 use serde_json::{Value, json};
 
-use crate::support::Machine;
+use crate::support::{Machine, denied_by};
 use crate::{
     assert_not_on_disk, exported, files, last_dialog, listing, row, stock, values, vault, vault_dir, with_person,
 };
@@ -34,7 +35,7 @@ fn importing_staging_over_prod_names_what_differs_and_is_undone_whole() {
     assert_not_on_disk(&machine, "plum-7391");
 
     screen.deny();
-    vault(&machine, "undo").exits(4, "denied");
+    vault(&machine, "undo").fails_with(denied_by(THIS_SCREEN));
     assert!(last_dialog(&screen).contains("Replaces: prod/KEY Removes: prod/NEW"));
     screen.allow();
     vault(&machine, "undo").ok();
@@ -92,7 +93,9 @@ fn an_old_value_is_under_the_rule_that_it_had_the_present_one_and_the_one_at_rem
     let (screen, machine) = with_person();
     let refused_then = |line: &str| {
         screen.deny();
-        ["undo --change 2", "rm --purge prod/KEY"].iter().for_each(|line| _ = vault(&machine, line).exits(4, "denied"));
+        ["undo --change 2", "rm --purge prod/KEY"]
+            .iter()
+            .for_each(|line| _ = vault(&machine, line).fails_with(denied_by(THIS_SCREEN)));
         screen.allow();
         vault(&machine, line).ok();
     };
@@ -114,7 +117,7 @@ fn an_old_value_follows_its_sets_rule_under_a_new_name() {
         vault(&machine, line).ok();
     }
     screen.deny();
-    vault(&machine, "undo --change 2").exits(4, "denied");
+    vault(&machine, "undo --change 2").fails_with(denied_by(THIS_SCREEN));
 }
 
 #[test]
@@ -138,7 +141,7 @@ fn a_purge_leaves_no_earlier_value_nor_one_that_held_it() {
     assert!(history(&machine, "prod/KEY").is_empty() && kept_values(&machine) == 1);
     vault(&machine, "rm --purge prod/").ok();
     assert!(history(&machine, "").is_empty() && kept_values(&machine) == 0 && listing(&machine).is_empty());
-    vault(&machine, "rm --purge prod/").exits(1, "no set named prod");
+    vault(&machine, "rm --purge prod/").fails_with(VaultError::NoSet("prod".parse().unwrap()));
 }
 
 #[test]
@@ -163,7 +166,7 @@ fn a_purge_names_an_earlier_name_and_passes_the_rule_of_its_set() {
     stock(&machine, "dev", "A=1");
     ["mv prod/KEY dev/", "rule prod ask"].iter().for_each(|line| _ = vault(&machine, line).ok());
     screen.deny();
-    vault(&machine, "rm --purge dev/KEY").exits(4, "denied");
+    vault(&machine, "rm --purge dev/KEY").fails_with(denied_by(THIS_SCREEN));
     assert!(last_dialog(&screen).contains("when it was prod/KEY") && kept_values(&machine) == 1);
 }
 

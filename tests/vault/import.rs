@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use hush_cli::CliError;
+use hush_keeper::VaultError;
 use serde::Deserialize;
 
 use crate::support::{Finished, Machine, finish};
@@ -37,7 +39,9 @@ fn env_files_as_people_save_them() {
         let done = import(&machine, &case.input, &[]);
         match case.error {
             Some(Refusal { line }) => done.exits(1, &format!(".env: line {line}: ")),
-            None if case.expect.as_ref().is_some_and(Values::is_empty) => done.exits(1, "holds no values"),
+            None if case.expect.as_ref().is_some_and(Values::is_empty) => {
+                done.fails_with(CliError::NoValues(".env".into()))
+            }
             None => done.exits(0, &case.warn.unwrap_or_default()),
         };
         let stored = if listing(&machine).is_empty() { Values::new() } else { exported(&machine, "default") };
@@ -73,7 +77,7 @@ fn settings_are_marked_plain_and_listed() {
 fn one_taken_name_stops_the_whole_import() {
     let machine = Machine::new();
     add(&machine, "B", "moss");
-    import(&machine, "A=plum\nB=fern\n", &[]).exits(1, "already has default/B");
+    import(&machine, "A=plum\nB=fern\n", &[]).fails_with(VaultError::Exists(vec!["default/B".parse().unwrap()]));
     assert_eq!(exported(&machine, "default"), values(&[("B", "moss")]));
     import(&machine, "A=plum\nB=fern\n", &["--force"]).ok();
     assert_eq!(exported(&machine, "default"), values(&[("A", "plum"), ("B", "fern")]));
@@ -98,10 +102,10 @@ fn export_names_the_secret_that_it_cannot_write() {
     add(&machine, "A", "plum");
     add(&machine, "NUL", "fe\0rn");
     let export = || machine.run(&["vault", "export", "default"]);
-    assert_eq!(export().exits(1, "NUL has characters").exits(1, "--json").stdout(), "");
+    assert_eq!(export().fails_with(VaultError::NotForEnvFile("NUL".parse().unwrap())).exits(1, "--json").stdout(), "");
     assert_eq!(exported(&machine, "default")["NUL"], "fe\0rn");
     add(&machine, "BINARY", b"\xff\xfe");
-    assert_eq!(export().exits(1, "BINARY is not text").stdout(), "");
+    assert_eq!(export().fails_with(VaultError::NotText("BINARY".parse().unwrap())).stdout(), "");
 }
 
 #[test]

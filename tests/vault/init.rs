@@ -3,11 +3,12 @@
 use std::fs;
 use std::path::PathBuf;
 
+use hush_approvals::THIS_SCREEN;
 use hush_keeper::KeeperError;
 
 use crate::protect::{CHOOSE, converse};
 use crate::support::terminal::Terminal;
-use crate::support::{Finished, Machine, finish};
+use crate::support::{Finished, Machine, denied_by, finish};
 use crate::{exported, listing, row, stock, values, with_person};
 
 const FILES: [(&str, &str); 3] = [
@@ -113,7 +114,7 @@ fn a_second_run_takes_one_approval_to_compare_and_keeps_what_the_project_file_ha
     project(&machine, &FILES[..2]);
     in_project(&machine, "hush init && echo '# ours' >> .hush.toml").exits(0, "the files are still there");
     screen.deny();
-    in_project(&machine, "hush init --delete").exits(4, "denied");
+    in_project(&machine, "hush init --delete").fails_with(denied_by(THIS_SCREEN));
     screen.allow();
     in_project(&machine, "hush init --delete").exits(0, ".env was in the set my-shop already");
     project(&machine, &[(".env.qa", "A=1")]);

@@ -3,6 +3,8 @@
 use std::fs;
 use std::process::Command;
 
+use hush_keeper::VaultError;
+
 use crate::approver::Screen;
 use crate::support::terminal::Terminal;
 use crate::support::{HUSH, Machine, finish};
@@ -96,7 +98,7 @@ fn a_value_that_cannot_move_to_the_new_key_keeps_the_old_one_in_place() {
     add(&machine, "A", "plum-1");
     fs::write(vault_dir(&machine).join("default/B.age"), "damaged").unwrap();
     let before = files(&vault_dir(&machine));
-    machine.run(&["vault", "protect", "--off"]).exits(1, "default/B is damaged");
+    machine.run(&["vault", "protect", "--off"]).fails_with(VaultError::Undecryptable("default/B".parse().unwrap()));
     assert_eq!(files(&vault_dir(&machine)), before);
 }
 
@@ -113,7 +115,7 @@ fn a_key_that_is_replaced_during_a_command_is_not_taken_for_damage() {
     fs::remove_dir_all(vault_dir(&machine)).unwrap();
     fs::rename(vault_dir(&changed), vault_dir(&machine)).unwrap();
     screen.allow();
-    reader.finish().exits(1, "key was replaced meanwhile");
+    reader.finish().fails_with(VaultError::KeyChanged);
 }
 
 #[test]

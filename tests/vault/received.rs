@@ -1,7 +1,9 @@
 //! Values that came through a link.
 
+use hush_approvals::THIS_SCREEN;
+
 use crate::approver::Screen;
-use crate::support::Server;
+use crate::support::{Server, denied_by};
 use crate::{add, listing};
 
 #[test]
@@ -12,7 +14,7 @@ fn the_mark_stays_until_an_approval_has_shown_it_and_a_grant_outlives_it() {
     machine.pipe(&["open", "--save", "KEY"], link).ok();
     let run = || machine.run(&["run", "--", "true"]);
 
-    run().exits(125, "denied");
+    run().refuses_to_run(denied_by(THIS_SCREEN));
     assert_eq!(listing(&machine)[0]["received"], true);
     screen.allow_for_a_while();
     run().ok();

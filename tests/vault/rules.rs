@@ -1,5 +1,6 @@
 //! Reading and every change that loses or loosens something pass the set's rule.
 
+use hush_approvals::Refusal;
 use hush_keeper::{KeeperError, Rule, VaultError};
 
 use crate::approver::{Screen, pair};
@@ -64,7 +65,7 @@ fn adding_and_tightening_are_free_and_loosening_passes_the_old_rule() {
     screen.remove_reader();
     assert!(screen.shown().is_empty());
     // This screen would allow anything, but it has no fingerprint reader.
-    machine.run(&["vault", "rule", "prod", "ask"]).exits(4, "fingerprint");
+    machine.run(&["vault", "rule", "prod", "ask"]).fails_with(Refusal::NoFingerprint);
     assert_eq!(machine.run(&["vault", "rule", "prod"]).ok(), "fingerprint\n");
 }
 
@@ -96,8 +97,8 @@ fn removing_a_set_ends_its_shares() {
 fn a_quorum_takes_only_paired_approvers_and_a_number_that_they_can_reach() {
     let machine = Machine::new();
     let add = |rule| machine.pipe(&["vault", "add", "KEY", "--rule", rule], "plum");
-    add("quorum:3:ann,bo").exits(2, "a quorum of 3 needs a number from 1 to its 2 approvers");
-    add("sometimes").exits(2, "a rule is open, ask, fingerprint");
+    add("quorum:3:ann,bo").fails_with(VaultError::BadQuorum { needed: 3, members: 2 });
+    add("sometimes").fails_with(VaultError::BadRule);
     assert!(add("quorum:1:ann").stderr().contains("ann"));
     machine.run(&["vault", "ls"]).exits(0, "the vault is empty");
 }

@@ -3,7 +3,8 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
-use hush_keeper::MAX_VALUE;
+use hush_cli::CliError;
+use hush_keeper::{KeeperError, MAX_VALUE, VaultError};
 use serde_json::json;
 
 use crate::support::terminal::Terminal;
@@ -72,7 +73,10 @@ fn files_are_private_and_hold_no_value() {
 fn nothing_is_overwritten_without_force() {
     let machine = Machine::new();
     machine.pipe(&["vault", "add", "KEY", "--rule", "open"], "plum").ok();
-    machine.pipe(&["vault", "add", "KEY"], "fern").exits(1, "already has default/KEY").exits(1, "--force");
+    machine
+        .pipe(&["vault", "add", "KEY"], "fern")
+        .fails_with(VaultError::Exists(vec!["default/KEY".parse().unwrap()]))
+        .exits(1, "--force");
     assert_eq!(machine.run(&["vault", "get", "KEY"]).ok(), "plum");
     machine.pipe(&["vault", "add", "KEY", "--force"], "fern").ok();
     assert_eq!(machine.run(&["vault", "get", "KEY"]).ok(), "fern");
@@ -82,10 +86,12 @@ fn nothing_is_overwritten_without_force() {
 fn names_that_differ_only_in_case_are_refused_even_with_force() {
     let machine = Machine::new();
     add(&machine, "prod/KEY", "plum");
-    machine.pipe(&["vault", "add", "prod/key", "--force"], "fern").exits(1, "key differs only in case from KEY");
+    machine
+        .pipe(&["vault", "add", "prod/key", "--force"], "fern")
+        .fails_with(VaultError::CaseClash { new: "key".into(), old: "KEY".into() });
     machine
         .pipe(&["vault", "import", "-", "--set", "Prod", "--force"], "B=fern")
-        .exits(1, "Prod differs only in case from the set prod");
+        .fails_with(VaultError::SetCaseClash { new: "Prod".into(), old: "prod".into() });
     assert_eq!(listing(&machine).len(), 1);
 }
 
@@ -103,10 +109,10 @@ fn a_value_given_as_an_argument_is_refused_and_not_repeated() {
 fn an_empty_pipe_does_not_replace_a_value() {
     let machine = Machine::new();
     add(&machine, "KEY", "plum");
-    machine.pipe(&["vault", "add", "KEY", "--force"], "").exits(1, "the value is empty");
-    machine.pipe(&["vault", "add", "KEY", "--force", "--plain"], "").exits(1, "the value is empty");
-    machine.pipe(&["vault", "add", "KEY", "--force", "--plain"], "\n").exits(1, "the value is empty");
-    machine.pipe(&["vault", "add", "KEY", "--force"], " \n\n").exits(1, "the value is empty");
+    machine.pipe(&["vault", "add", "KEY", "--force"], "").fails_with(CliError::EmptyValue);
+    machine.pipe(&["vault", "add", "KEY", "--force", "--plain"], "").fails_with(CliError::EmptyValue);
+    machine.pipe(&["vault", "add", "KEY", "--force", "--plain"], "\n").fails_with(CliError::EmptyValue);
+    machine.pipe(&["vault", "add", "KEY", "--force"], " \n\n").fails_with(CliError::EmptyValue);
     machine.pipe(&["vault", "add", "BLANK", "--plain"], "").ok();
     assert_eq!(exported(&machine, "default"), values(&[("BLANK", ""), ("KEY", "plum")]));
 }
@@ -116,7 +122,8 @@ fn an_empty_line_of_a_file_replaces_a_setting_but_no_secret() {
     let machine = Machine::new();
     let import = |file: &str| machine.pipe(&["vault", "import", "-", "--force", "--rule", "open"], file);
     import("API_KEY=plum\nREGION=north\nUNUSED_KEY=\n").ok();
-    import("API_KEY=\"\"\nREGION=south\n").exits(1, "with empty values: API_KEY");
+    import("API_KEY=\"\"\nREGION=south\n")
+        .fails_with(KeeperError::Blanked { file: "stdin".into(), names: "API_KEY".into() });
     import("REGION=\nUNUSED_KEY=\n").ok();
     assert_eq!(exported(&machine, "default"), values(&[("API_KEY", "plum"), ("REGION", ""), ("UNUSED_KEY", "")]));
 }
@@ -124,7 +131,7 @@ fn an_empty_line_of_a_file_replaces_a_setting_but_no_secret() {
 #[test]
 fn a_value_past_the_limit_is_refused() {
     let refused = Machine::new().pipe(&["vault", "add", "BIG"], vec![0xff; MAX_VALUE + 1]);
-    refused.exits(1, "default/BIG is larger than 16 MiB");
+    refused.fails_with(VaultError::TooLarge("default/BIG".parse().unwrap()));
 }
 
 #[test]
@@ -138,7 +145,9 @@ fn a_set_keeps_its_rule_until_it_is_removed_itself() {
         "follows": [], "changed": null,
     });
     assert_eq!(listing(&machine), [empty]);
-    machine.pipe(&["vault", "add", "prod/KEY", "--rule", "open"], "plum").exits(1, "already has another rule");
+    machine
+        .pipe(&["vault", "add", "prod/KEY", "--rule", "open"], "plum")
+        .fails_with(VaultError::OtherRule("prod".parse().unwrap()));
     machine.run(&["vault", "rm", "prod/"]).ok();
     machine.run(&["vault", "ls"]).exits(0, "the vault is empty");
 }
@@ -146,10 +155,10 @@ fn a_set_keeps_its_rule_until_it_is_removed_itself() {
 #[test]
 fn what_is_not_there_is_named() {
     let machine = Machine::new();
-    machine.run(&["vault", "get", "prod/KEY"]).exits(1, "no secret named prod/KEY");
-    machine.run(&["vault", "rm", "KEY"]).exits(1, "no secret named default/KEY");
-    machine.run(&["vault", "export", "prod"]).exits(1, "no set named prod");
-    machine.run(&["vault", "rule", "prod", "ask"]).exits(1, "no set named prod");
+    machine.run(&["vault", "get", "prod/KEY"]).fails_with(VaultError::NoSecret("prod/KEY".parse().unwrap()));
+    machine.run(&["vault", "rm", "KEY"]).fails_with(VaultError::NoSecret("default/KEY".parse().unwrap()));
+    machine.run(&["vault", "export", "prod"]).fails_with(VaultError::NoSet("prod".parse().unwrap()));
+    machine.run(&["vault", "rule", "prod", "ask"]).fails_with(VaultError::NoSet("prod".parse().unwrap()));
     assert!(!machine.hush_home().exists());
 }
 
@@ -185,7 +194,13 @@ fn a_damaged_value_is_named_and_the_others_still_open() {
     let path = vault_dir(&machine).join("default/B.age");
     let file = fs::read(&path).unwrap();
     fs::write(&path, &file[..file.len() - 1]).unwrap();
-    assert_eq!(machine.run(&["vault", "export", "default"]).exits(1, "default/B is damaged").stdout(), "");
+    assert_eq!(
+        machine
+            .run(&["vault", "export", "default"])
+            .fails_with(VaultError::Undecryptable("default/B".parse().unwrap()))
+            .stdout(),
+        ""
+    );
     assert_eq!(machine.run(&["vault", "get", "A"]).ok(), "plum");
 }
 
