@@ -207,6 +207,19 @@ fn a_first_approver_that_could_not_meet_a_rule_is_not_paired() {
 }
 
 #[test]
+fn a_screen_that_appears_while_the_first_approver_is_awaited_guards_for_good() {
+    let (relay, (_screen, at_screen)) = (Relay::start(), desktop());
+    let (machine, loosen) = (headless(&at_screen), ["vault", "rule", "prod", "open"]);
+    add_secret(&machine, "prod/KEY", "plum-fern-7391", "fingerprint");
+    let pairing = machine.spawn(&["approvals", "pair", "--relay", &relay.url, "--no-qr"]);
+    let code = pairing.stdout.first_line();
+    at_screen.run(&loosen).fails_with(Refusal::NoFingerprint);
+    Machine::new().run(&["approvals", "accept", &code, "--name", "laptop"]).ok();
+    pairing.finish().ok();
+    machine.run(&loosen).exits(4, "");
+}
+
+#[test]
 fn a_rule_that_only_a_laptop_with_no_reader_could_meet_is_tried_first() {
     let (_relay, machine, laptop) = box_and_laptop();
     add_secret(&machine, "prod/KEY", "plum-fern-7391", "ask");

@@ -95,6 +95,12 @@ pub struct Invitation {
     code: PairingCode,
 }
 
+pub struct NewApprover {
+    pub peer: Peer,
+    /// Until it accepted, this machine had never had a screen or an approver.
+    pub is_first: bool,
+}
+
 impl Invitation {
     /// Fails if the relay cannot be used, before anyone is troubled for an approval.
     pub fn new(relay: BaseUrl) -> Result<Self> {
@@ -104,7 +110,7 @@ impl Invitation {
     }
 
     /// Shows the code, waits for a device to accept it, and adds that device as an approver.
-    pub fn send(self, context: &Context, name: &str, timeout: Duration) -> Result<Peer> {
+    pub fn send(self, context: &Context, name: &str, timeout: Duration) -> Result<NewApprover> {
         let (Self { code }, device) = (self, peers::device(&context.home)?);
         let (outbox, inbox) =
             (Mailbox::new(&code.relay, code.to_approver()), Mailbox::new(&code.relay, code.to_requester()));
@@ -126,8 +132,9 @@ impl Invitation {
             )
         });
         let reply = reply.inspect_err(|_| _ = outbox.post(&hello(0)))?.ok_or(PairingError::NotAccepted)?;
+        let is_first = guard::load(&context.home)?.is_none();
         guard::save(&context.home, Guard::default())?;
-        add_peer(context, &device, &code, reply)
+        Ok(NewApprover { peer: add_peer(context, &device, &code, reply)?, is_first })
     }
 }
 

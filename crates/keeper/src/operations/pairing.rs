@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use hush_approvals::pairing::{Invitation, PeerInfo};
+use hush_approvals::pairing::{Invitation, NewApprover, PeerInfo};
 use hush_approvals::{Peer, PeerError, Refusal, goodbye, guard, peers};
 use hush_base::{Error, Result};
 use hush_proto::BaseUrl;
@@ -38,10 +38,9 @@ impl Operation for Pair {
         let relay = relay_url(&self.relay).map_err(Error::usage)?;
         let invitation = Invitation::new(relay.clone())?;
         call.despite_goodbyes(|| approve_pairing(call, &relay))?;
-        let ends_freedom = !call.vault().is_sealed() && call.is_unguarded()?;
-        let peer = invitation.send(call.context, &self.name, self.timeout.min(LONGEST_WAIT))?;
-        // Another approver may have been paired during the wait.
-        if ends_freedom && call.approvers()?.len() == 1 {
+        let NewApprover { peer, is_first } =
+            invitation.send(call.context, &self.name, self.timeout.min(LONGEST_WAIT))?;
+        if is_first && !call.vault().is_sealed() {
             keep_way_back(call, &peer)?;
         }
         call.vouch(trust::hashes([&peer]), &Vouched::new())?;
