@@ -1,6 +1,6 @@
 //! Two people work at once.
 
-use hush_keeper::TeamFormatError;
+use hush_keeper::{KeeperError, TeamFormatError};
 
 use crate::office::{Office, PROD, ROTATED};
 use crate::support::Machine;
@@ -43,6 +43,14 @@ fn a_conflict_on_one_value_says_how_to_choose() {
     assert_eq!(bob.get("prod/PORT").ok(), "8080");
     bob.git("checkout --theirs .hush-team/sets/prod/KEY.json");
     assert_eq!(bob.get("prod/KEY").ok(), ROTATED);
+}
+
+#[test]
+fn a_conflict_on_one_value_does_not_let_a_template_empty_another() {
+    let (_office, ann) = Office::open();
+    std::fs::write(ann.file("prod/PORT"), "<<<<<<< HEAD\n").unwrap();
+    let blanked = KeeperError::Blanked { file: "stdin".into(), names: "KEY".into() };
+    ann.pipe("vault import - --set prod --force", "KEY=\nPORT=8080\n").fails_with(blanked);
 }
 
 #[test]

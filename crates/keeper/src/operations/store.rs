@@ -216,8 +216,16 @@ impl Store {
     /// A template has its secrets empty, and so has a file that was pulled from a host which withholds them.
     fn refuse_blanks(&self, call: &Call, file: &str) -> Result<()> {
         let blanks: BTreeSet<_> = self.values.iter().filter(|new| new.value.is_empty()).map(|new| &new.name).collect();
-        // What cannot be read can still be replaced.
-        let stored = (!blanks.is_empty()).then(|| call.sets().snapshot(&Ref::Set(self.set.clone())).ok()).flatten();
+        if blanks.is_empty() {
+            return Ok(());
+        }
+        // A value that cannot be read can still be replaced, and must not hide the others.
+        let read = |what| call.sets().snapshot(&what).ok();
+        let alone = |&name: &&SecretName| read(Ref::Secret(SecretRef { set: self.set.clone(), name: name.clone() }));
+        let stored = match read(Ref::Set(self.set.clone())) {
+            Some(whole) => vec![whole],
+            None => blanks.iter().filter_map(alone).collect(),
+        };
         let secrets = stored.iter().flat_map(Snapshot::sizes).filter(|(it, size)| *size > 0 && !it.marks.is_plain());
         let lost: Vec<_> = secrets.map(|(it, _)| &it.name).filter(|name| blanks.contains(name)).collect();
         if lost.is_empty() {
