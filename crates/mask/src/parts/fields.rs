@@ -9,6 +9,8 @@ use crate::sort::Name;
 
 const ANNOUNCERS: [&str; 5] = ["name", "key", "label", "ParameterKey", "OptionName"];
 const ANNOUNCED: [&str; 3] = ["value", "string", "ParameterValue"];
+/// XML elements whose `key` attribute holds a name, and not a key.
+const ENTRIES: [&str; 7] = ["entry", "item", "param", "parameter", "prop", "property", "setting"];
 
 pub struct Field<'a> {
     /// None for a line or an item that stands alone.
@@ -39,10 +41,13 @@ struct Reader<'a> {
     announced: Option<Announced>,
     indentation: usize,
     in_comment: bool,
+    /// Set while lines that are commented out are read.
+    before_comment: Option<Place>,
     fields: Vec<Field<'a>>,
 }
 
 /// A field such as `name`, which holds the name of a later one such as `value`.
+#[derive(Clone, Copy)]
 struct Announced {
     name: Name,
     /// Its place among the fields.
@@ -53,11 +58,22 @@ struct Announced {
     is_attribute: bool,
 }
 
+/// Where the reader is in the structure, which a comment must leave as it was.
+struct Place {
+    brackets: usize,
+    blocks: usize,
+    announced: Option<Announced>,
+}
+
 impl<'a> Reader<'a> {
     fn line(&mut self) {
         self.indentation = self.cursor.skip_indentation();
         self.in_comment = [&b"#"[..], b";", b"//"].iter().any(|mark| self.cursor.skip(mark));
-        if !self.in_comment && !self.cursor.line().is_empty() {
+        if self.in_comment {
+            let place = Place { brackets: self.brackets.len(), blocks: self.blocks.len(), announced: self.announced };
+            self.before_comment.get_or_insert(place);
+        } else if !self.cursor.line().is_empty() {
+            self.leave_comment();
             self.blocks.truncate(self.blocks.partition_point(|&(opened_at, _)| opened_at < self.indentation));
             self.forget_announcement_within();
         }
@@ -72,6 +88,14 @@ impl<'a> Reader<'a> {
         let mut first = true;
         while !self.cursor.skip(b"\n") && !self.cursor.rest().is_empty() {
             self.item(&mut first);
+        }
+    }
+
+    fn leave_comment(&mut self) {
+        if let Some(place) = self.before_comment.take() {
+            self.brackets.truncate(place.brackets);
+            self.blocks.truncate(place.blocks);
+            self.announced = place.announced;
         }
     }
 
@@ -92,7 +116,9 @@ impl<'a> Reader<'a> {
                 self.open_bracket(self.within());
             }
             [b'}' | b']', ..] => {
-                self.brackets.pop();
+                if self.before_comment.as_ref().is_none_or(|place| place.brackets < self.brackets.len()) {
+                    self.brackets.pop();
+                }
                 self.forget_announcement_within();
                 self.cursor.advance(1);
             }
@@ -149,10 +175,8 @@ impl<'a> Reader<'a> {
         let (own, depth) = (Name::read(spelling), self.depth());
         let is_meant = own != Name::Secret && (is_announced || is_among(&ANNOUNCED, spelling));
         let Some(announced) = self.announced.take_if(|it| is_meant && it.depth == depth) else { return own };
-        if announced.name == Name::Secret {
-            // So that one held a name, even if it is called `key`.
-            self.fields[announced.field].name = Some(Name::Neutral);
-        }
+        // So that one held a name, even if it is called `key`.
+        self.fields[announced.field].name = Some(Name::Neutral);
         announced.name
     }
 
@@ -162,7 +186,7 @@ impl<'a> Reader<'a> {
         let (field, depth) = (self.fields.len(), self.depth());
         let is_free = self.announced.is_none() || !is_among(&["label"], spelling);
         if is_free && is_among(&ANNOUNCERS, spelling) {
-            let is_attribute = self.tag.is_some_and(|tag| tag == b"entry" || is_among(&["name"], spelling));
+            let is_attribute = self.tag.is_some_and(|tag| is_among(&ENTRIES, tag) || is_among(&["name"], spelling));
             self.announced = Some(Announced { name: Name::read(value.text), field, depth, is_attribute });
         }
         self.add(Some(name), value);

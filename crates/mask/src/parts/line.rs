@@ -5,19 +5,17 @@ use crate::find::LONG;
 use crate::sort::{Name, is_never_masked, is_random, joined_password};
 
 pub fn passwords(line: &[u8]) -> Vec<&[u8]> {
-    let words: Vec<_> = line.split(|&byte| byte == b' ').collect();
+    let words: Vec<_> = line.split(|&byte| byte == b' ').filter(|word| !word.is_empty()).collect();
     let labelled = words.array_windows().filter_map(|&[before, word]| {
         let is_label = before.starts_with(b"--") || words.len() == 2 || is_variable(before);
         match before {
             b"-u" | b"--user" => after_colon(word),
-            _ if is_label && (Name::read(before) == Name::Secret || before == b"Basic") => Some(word),
-            // As Postfix has it, after the host.
-            _ => after_colon(word).filter(|_| words.len() == 2 && before.contains(&b'.') && word.contains(&b'@')),
+            _ => (is_label && (Name::read(before) == Name::Secret || before == b"Basic")).then_some(word),
         }
     });
     let login = (words.len() == 1).then(|| after_colon(line).into_iter().chain(after_slash(line)));
     let random = items(line).filter(|word| word.len() >= LONG && is_random(word));
-    let all = labelled.chain(login.into_iter().flatten()).chain(joined_password(line));
+    let all = labelled.chain(login.into_iter().flatten()).chain(joined_password(line)).chain(after_host(line));
     let all = all.chain(quoted_after_name(line)).chain(random);
     all.filter(|password| password.len() >= SHORTEST_IN_DOUBT && *password != line).collect()
 }
@@ -58,7 +56,8 @@ fn is_variable(word: &[u8]) -> bool {
 /// Whether in a list of arguments, `argument` is the credential that `option` names, and not a file or another option.
 pub fn follows_option(option: &[u8], argument: &[u8]) -> bool {
     let takes_one = option.starts_with(b"--") && !option.starts_with(b"--no-") && !option.starts_with(b"--ask-");
-    let is_other = matches!(argument, [b'-' | b'/', ..] | [b'.' | b'~', b'/', ..]);
+    let is_other = matches!(argument, [b'-' | b'/', ..] | [b'.' | b'~', b'/', ..])
+        || [b".key", b".pem"].iter().any(|end| argument.ends_with(*end));
     takes_one && !is_other && argument.len() >= SHORTEST_IN_DOUBT && Name::read(option) == Name::Secret
 }
 
@@ -92,6 +91,13 @@ fn after_colon(login: &[u8]) -> Option<&[u8]> {
         }
         _ => None,
     }
+}
+
+/// In Postfix's `host user@example.com:password`, which is much like a script that is given `git@example.com:owner/name`.
+fn after_host(line: &[u8]) -> Option<&[u8]> {
+    let words: Vec<_> = line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()).collect();
+    let [host, login] = words[..] else { return None };
+    after_colon(login).filter(|_| host.contains(&b'.') && login.contains(&b'@') && !login.starts_with(b"git@"))
 }
 
 /// In `neo4j/password`.

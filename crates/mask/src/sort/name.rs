@@ -24,8 +24,11 @@ const PUBLIC_KEYS: &str = "sort partition foreign range";
 /// What can be said about a credential without telling it: `TOKEN_TTL`, `KEY_PATH`.
 const PROPERTIES: &str = "url uri endpoint path file filename dir directory folder location name prefix header \
     type kind method mode driver hasher algorithm alg format version scope issuer audience enabled disabled \
-    required ttl timeout lifetime validity expiry expire expiration age interval period retention duration delay limit size length count \
-    round max min per ms sec seconds minute hour day byte port region policy strategy timestamp";
+    required ttl timeout lifetime validity expiry expire expiration age interval duration delay limit size \
+    length count round max min ms sec seconds minute hour day byte port region policy strategy timestamp";
+
+/// These follow a credential in the name of a bound, and sometimes of the credential: `TOKEN_LIFE`, `TOKEN_PER_HOST`.
+const BOUNDS: &str = "per period retention life";
 
 /// These say either how credentials are kept, or whose one is: `SECRET_BACKEND=vault`, `DB_PASSWORD_BACKEND=…`.
 const KEEPERS: &str = "backend provider";
@@ -35,7 +38,7 @@ const SUBJECTS: &str = "email address host hostname server domain origin db data
     table bucket queue topic channel cluster context namespace project profile role group client connection \
     transport protocol scheme engine image tag model env environment level locale language charset collation \
     encoding cipher zone timezone tz arn title label branch command \
-    arch platform target runtime python shell adapter dtype checksum";
+    arch platform target runtime python shell adapter dtype checksum period retention";
 
 const ACCOUNTS: &str = "user username login";
 
@@ -48,7 +51,7 @@ const OFTEN_NUMBERS: &str = "tokens seed";
 #[derive(Clone, Copy, PartialEq)]
 pub enum Name {
     Secret,
-    /// It mentions a credential, and is a setting only with a number or a yes or no.
+    /// It mentions a credential, and is a setting only with a number, a duration or a yes or no.
     Switch,
     /// It says what kind of setting the value is.
     Descriptive,
@@ -69,6 +72,7 @@ impl Name {
         match secret.or_else(|| words.iter().rposition(|word| names_credential(word))) {
             Some(at) if words[at + 1..].iter().any(|word| is_among(PROPERTIES, word)) => Self::Descriptive,
             Some(at) if words[at + 1..].iter().any(|word| is_among(KEEPERS, word)) => Self::Neutral,
+            Some(at) if words[at + 1..].iter().any(|word| is_among(BOUNDS, word)) => Self::Switch,
             Some(at) if words[..at].iter().any(|word| is_among(SWITCHES, word)) => Self::Switch,
             Some(at) if is_among(OFTEN_NUMBERS, &words[at]) => Self::Switch,
             Some(at @ 1..) if words[at] == "key" && is_among(PUBLIC_KEYS, &words[at - 1]) => Self::Descriptive,

@@ -16,6 +16,7 @@ const MOST_DIGITS: usize = 5;
 pub fn is_switch_or_bound(value: &str) -> bool {
     ["true", "false", "yes", "no", "on", "off"].iter().any(|word| value.eq_ignore_ascii_case(word))
         || value.parse().is_ok_and(is_ordinary_number)
+        || humantime::parse_duration(value).is_ok()
 }
 
 /// A value has the benefit of the doubt where its `name` says what kind of setting to expect.
@@ -65,7 +66,7 @@ fn has_no_login(item: &str, described: bool) -> bool {
     if let [host, port, user, _password] = url.unwrap_or(item).splitn(4, ':').collect::<Vec<_>>()[..]
         && port.parse::<u16>().is_ok()
         && user.contains(char::is_alphabetic)
-        && host.contains('.')
+        && (host.contains('.') || url.is_some() && !host.starts_with('['))
     {
         return false;
     }

@@ -74,6 +74,8 @@ fn settings_are_known_by_their_looks() {
         SEED=123
         IP_RETENTION_PERIOD=31556952
         RETENTION_AUDIT=1209600
+        REFRESH_TOKEN_LIFE=30d
+        TOKEN_RETENTION=1h30m
         SECRET_BACKEND=vault
         CACHE_BACKEND=redis7
         HOST=2001:470:a:b::1
@@ -100,6 +102,10 @@ fn in_doubt_a_value_is_secret() {
         API_TOKENS=sunshine
         DB_PASSWORD_STORE=sunshine
         WALLET_SEED=sunshine
+        API_KEYS_PER_TENANT=acme:sunshine,beta:moonlight
+        DB_PASSWORD_PERS=Summer2024
+        DB_PASSWORD_RETENTION=Summer2024
+        PROXY_URL=http://squid:3128:ann:sunshine
         REDIS_URL=redis://sunshine@cache
         PROXY_URL=http://proxy.example.com:8080:ann:sunshine
         PROXY_SERVER=proxy.example.com:8080:ann:sunshine

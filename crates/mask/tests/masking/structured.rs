@@ -52,6 +52,9 @@ fn a_password_is_found_in_code_markup_tables_and_commands() {
         "name;user;password\ndb;deployer;Summer2024!",
         "key,value\nuser,deployer\npassword,Summer2024!",
         "[db.example.com]:587 deployer@example.com:Summer2024!",
+        "[db.example.com]:587    deployer@example.com:Summer2024!",
+        "[db.example.com]:587\tdeployer@example.com:Summer2024!",
+        "tokens:\n  deployer: Summer2024!\n  daily: 100000",
         "db.example.com:8080:deployer:Summer2024!",
         "set -x DB_PASSWORD Summer2024!",
         "redis://Summer2024!@db.example.com",
@@ -83,12 +86,38 @@ fn a_field_is_known_by_the_name_that_another_gives_it() {
         "<a>\n<password name=\"db\">plum-fern</password>\n</a>",
         "<a>\n<api key=\"plum-fern\">warehouse</api>\n</a>",
         "<a>\n<entry key=\"DB_PASSWORD\">plum-fern</entry>\n</a>",
+        "<props>\n<prop key=\"DB_PASSWORD\">plum-fern</prop>\n</props>",
         "<property>\n<name>DB_PASSWORD</name>\n<value>plum-fern</value>\n</property>",
         "<dict>\n<key>DB_PASSWORD</key><string>plum-fern</string><key>Host</key><string>warehouse</string></dict>",
         r#"<a><property name="DB_PASSWORD">plum-fern</property><id>warehouse</id></a>"#,
     ] {
         check(secret, &["plum-fern"], "DB_PASSWORD warehouse");
     }
+}
+
+#[test]
+fn a_comment_leaves_the_fields_around_it_as_they_were() {
+    for comment in
+        ["[rotate yearly]", "{{ old }}", "valueFrom:\n  #   secretKeyRef:\n  #     name: db", "value: oak-leaf"]
+    {
+        check(&format!("- name: DB_PASSWORD\n  # {comment}\n  value: plum-fern"), &["plum-fern"], "DB_PASSWORD");
+    }
+    check("- name: DB_PASSWORD\n  # value: oak-leaf\n  value: plum-fern", &["oak-leaf"], "");
+    check("passwords = {\n  # }\n  shop = \"plum-fern\"\n}", &["plum-fern"], "");
+}
+
+#[test]
+fn the_names_in_a_list_of_keys_and_values_are_left_alone() {
+    for secret in [
+        r#"[{"key":"password","value":"plum-fern"},{"key":"port","value":"8080"},{"key":"Content-Type","value":"text/css"}]"#,
+        "<a>\n<add key=\"password\" value=\"plum-fern\"/>\n<add key=\"port\" value=\"8080\"/>\n</a>",
+        "<dict>\n<key>Content-Type</key><string>text/css</string><key>password</key><string>plum-fern</string></dict>",
+    ] {
+        check(secret, &["plum-fern"], "port 443; Content-Type: text/css");
+    }
+    check(r#"[{"key":"Zq81kkP0wm3xT7vB","value":"tenant"}]"#, &["Zq81kkP0wm3xT7vB"], "tenant");
+    check(r#"{"auths":{"eu":{"password":"plum-fern"}},"credsStore":"desktop"}"#, &["plum-fern"], "desktop-linux");
+    check(r#"{"args":["--tls-key","certs/tls.key"]}"#, &[], "certs/tls.key");
 }
 
 #[test]
@@ -99,6 +128,7 @@ fn a_line_with_no_name_is_sorted_by_its_looks() {
         "port 6379 appendonly yes",
     );
     check("requirepass P@ss:w0rd\nrsync build ann@example.com:public_html", &["P@ss:w0rd"], "public_html");
+    check("set -eu\n./clone.sh git@example.com:acme/storefront.git", &[], "acme/storefront.git");
     check("redis://appuser:@cache", &[], "appuser");
     check("ann,Zq81kkP0wm3xT7vB,https://example.com/", &["Zq81kkP0wm3xT7vB"], "ann https://example.com/");
 }
