@@ -10,7 +10,7 @@ use crate::sort::Name;
 const ANNOUNCERS: [&str; 5] = ["name", "key", "label", "ParameterKey", "OptionName"];
 const ANNOUNCED: [&str; 3] = ["value", "string", "ParameterValue"];
 /// XML elements whose `key` attribute holds a name, and not a key.
-const ENTRIES: [&str; 7] = ["entry", "item", "param", "parameter", "prop", "property", "setting"];
+const ENTRIES: [&str; 6] = ["entry", "param", "parameter", "prop", "property", "setting"];
 
 pub struct Field<'a> {
     /// None for a line or an item that stands alone.
@@ -176,7 +176,9 @@ impl<'a> Reader<'a> {
         let is_meant = own != Name::Secret && (is_announced || is_among(&ANNOUNCED, spelling));
         let Some(announced) = self.announced.take_if(|it| is_meant && it.depth == depth) else { return own };
         // So that one held a name, even if it is called `key`.
-        self.fields[announced.field].name = Some(Name::Neutral);
+        if let name @ Some(Name::Secret) = &mut self.fields[announced.field].name {
+            *name = Some(Name::Neutral);
+        }
         announced.name
     }
 

@@ -97,7 +97,10 @@ fn after_colon(login: &[u8]) -> Option<&[u8]> {
 fn after_host(line: &[u8]) -> Option<&[u8]> {
     let words: Vec<_> = line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()).collect();
     let [host, login] = words[..] else { return None };
-    after_colon(login).filter(|_| host.contains(&b'.') && login.contains(&b'@') && !login.starts_with(b"git@"))
+    // Of `[host]:port`, a reader of several lines has taken the brackets already.
+    let has_port = matches!(host.rsplit(|&byte| byte == b']').next(), Some([b':', b'0'..=b'9', ..]));
+    let has_address = host.contains(&b'.') && login.contains(&b'@') && !login.starts_with(b"git@");
+    after_colon(login).filter(|_| has_port || has_address)
 }
 
 /// In `neo4j/password`.

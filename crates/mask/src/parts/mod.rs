@@ -130,7 +130,7 @@ impl Parts {
         let (name, shortest) = match (field.name, field.within) {
             (None, _) if (field.in_comment || line::is_directive(&value)) && !is_random(&value) => return,
             (Some(Name::Secret), _) => (Name::Secret, 1),
-            (None | Some(Name::Neutral), Some(outer @ (Name::Secret | Name::Switch))) => (outer, SHORTEST_IN_DOUBT),
+            (None | Some(Name::Neutral), Some(outer @ (Name::Secret | Name::Tokens))) => (outer, SHORTEST_IN_DOUBT),
             (Some(name), _) | (None, Some(name)) => (name, SHORTEST_IN_DOUBT),
             (None, None) => (Name::Secret, LONG),
         };

@@ -24,11 +24,11 @@ const PUBLIC_KEYS: &str = "sort partition foreign range";
 /// What can be said about a credential without telling it: `TOKEN_TTL`, `KEY_PATH`.
 const PROPERTIES: &str = "url uri endpoint path file filename dir directory folder location name prefix header \
     type kind method mode driver hasher algorithm alg format version scope issuer audience enabled disabled \
-    required ttl timeout lifetime validity expiry expire expiration age interval duration delay limit size \
+    required ttl timeout lifetime validity expiry expire expiration age interval period duration delay limit size \
     length count round max min ms sec seconds minute hour day byte port region policy strategy timestamp";
 
 /// These follow a credential in the name of a bound, and sometimes of the credential: `TOKEN_LIFE`, `TOKEN_PER_HOST`.
-const BOUNDS: &str = "per period retention life";
+const BOUNDS: &str = "per retention life";
 
 /// These say either how credentials are kept, or whose one is: `SECRET_BACKEND=vault`, `DB_PASSWORD_BACKEND=…`.
 const KEEPERS: &str = "backend provider";
@@ -38,21 +38,20 @@ const SUBJECTS: &str = "email address host hostname server domain origin db data
     table bucket queue topic channel cluster context namespace project profile role group client connection \
     transport protocol scheme engine image tag model env environment level locale language charset collation \
     encoding cipher zone timezone tz arn title label branch command \
-    arch platform target runtime python shell adapter dtype checksum period retention";
+    arch platform target runtime python shell adapter dtype checksum retention";
 
 const ACCOUNTS: &str = "user username login";
 
 /// These turn a name into a switch or a bound: `ALLOW_EMPTY_PASSWORD`, `MAX_TOKENS`.
 const SWITCHES: &str = "enable disable use allow require skip force verify show hide is has max min num";
 
-/// These name a number as often as a credential: `OUTPUT_TOKENS`, `SEED`.
-const OFTEN_NUMBERS: &str = "tokens seed";
-
 #[derive(Clone, Copy, PartialEq)]
 pub enum Name {
     Secret,
     /// It mentions a credential, and is a setting only with a number, a duration or a yes or no.
     Switch,
+    /// It counts a model's tokens, or holds credentials: a switch that also speaks for the fields within it.
+    Tokens,
     /// It says what kind of setting the value is.
     Descriptive,
     /// It names a user, and so a colon in the value may be followed by a password.
@@ -74,7 +73,8 @@ impl Name {
             Some(at) if words[at + 1..].iter().any(|word| is_among(KEEPERS, word)) => Self::Neutral,
             Some(at) if words[at + 1..].iter().any(|word| is_among(BOUNDS, word)) => Self::Switch,
             Some(at) if words[..at].iter().any(|word| is_among(SWITCHES, word)) => Self::Switch,
-            Some(at) if is_among(OFTEN_NUMBERS, &words[at]) => Self::Switch,
+            Some(at) if is_among("seed", &words[at]) => Self::Switch,
+            Some(at) if words[at] == "tokens" => Self::Tokens,
             Some(at @ 1..) if words[at] == "key" && is_among(PUBLIC_KEYS, &words[at - 1]) => Self::Descriptive,
             Some(_) => Self::Secret,
             None if ends_in(ACCOUNTS) => Self::Account,
@@ -87,7 +87,7 @@ impl Name {
     pub fn holds_setting(self, value: &[u8]) -> bool {
         str::from_utf8(value).is_ok_and(|value| match self {
             Self::Secret => false,
-            Self::Switch => shape::is_switch_or_bound(value),
+            Self::Switch | Self::Tokens => shape::is_switch_or_bound(value),
             Self::Descriptive | Self::Account | Self::Neutral => shape::looks_like_setting(value, self),
         })
     }

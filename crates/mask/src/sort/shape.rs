@@ -15,7 +15,7 @@ const MOST_DIGITS: usize = 5;
 
 pub fn is_switch_or_bound(value: &str) -> bool {
     ["true", "false", "yes", "no", "on", "off"].iter().any(|word| value.eq_ignore_ascii_case(word))
-        || value.parse().is_ok_and(is_ordinary_number)
+        || value.trim_start_matches('-').replacen('.', "", 1).parse().is_ok_and(is_ordinary_number)
         || humantime::parse_duration(value).is_ok()
 }
 

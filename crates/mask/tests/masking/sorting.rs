@@ -75,7 +75,9 @@ fn settings_are_known_by_their_looks() {
         IP_RETENTION_PERIOD=31556952
         RETENTION_AUDIT=1209600
         REFRESH_TOKEN_LIFE=30d
-        TOKEN_RETENTION=1h30m
+        TOKEN_RETENTION=-1
+        TOKEN_PRICE_PER_1K=0.002
+        KEY_ROTATION_PERIOD=monthly
         SECRET_BACKEND=vault
         CACHE_BACKEND=redis7
         HOST=2001:470:a:b::1

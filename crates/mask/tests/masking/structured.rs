@@ -54,6 +54,9 @@ fn a_password_is_found_in_code_markup_tables_and_commands() {
         "[db.example.com]:587 deployer@example.com:Summer2024!",
         "[db.example.com]:587    deployer@example.com:Summer2024!",
         "[db.example.com]:587\tdeployer@example.com:Summer2024!",
+        "# relay\n[db.example.com]:587 deployer@example.com:Summer2024!\n",
+        "[a.example.com]:587 ann:oak-leaf\n[db.example.com]:587 deployer:Summer2024!\n",
+        "<passwords>\n<item key=\"reporting_db\">Summer2024!</item>\n</passwords>",
         "tokens:\n  deployer: Summer2024!\n  daily: 100000",
         "db.example.com:8080:deployer:Summer2024!",
         "set -x DB_PASSWORD Summer2024!",
@@ -115,6 +118,8 @@ fn the_names_in_a_list_of_keys_and_values_are_left_alone() {
     ] {
         check(secret, &["plum-fern"], "port 443; Content-Type: text/css");
     }
+    check("secrets:\n  - name: DATABASE_URL\n    value: postgres://app:plum-fern@db", &["plum-fern"], "DATABASE_URL");
+    check("password: plum-fern\nseed:\n  dataset: customers", &["plum-fern"], "customers");
     check(r#"[{"key":"Zq81kkP0wm3xT7vB","value":"tenant"}]"#, &["Zq81kkP0wm3xT7vB"], "tenant");
     check(r#"{"auths":{"eu":{"password":"plum-fern"}},"credsStore":"desktop"}"#, &["plum-fern"], "desktop-linux");
     check(r#"{"args":["--tls-key","certs/tls.key"]}"#, &[], "certs/tls.key");
