@@ -8,6 +8,7 @@ use zeroize::Zeroizing;
 
 use crate::binary::Binary;
 use crate::find::{CONTEXT, Finder, HARMLESS, Match, Text};
+use crate::sort::begins_stock_word;
 use crate::{Chunk, Secrets};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -103,7 +104,8 @@ impl Stream {
             waiting.extend(found.begun);
             waiting.sort_by_key(|found| found.span.start);
         }
-        self.at_pause = (ends_line || is_harmless && !tail.whole).then_some(waiting);
+        let tells_nothing = is_harmless || begins_stock_word(&window[tail.start..]);
+        self.at_pause = (ends_line || tells_nothing && !tail.whole).then_some(waiting);
         (matches, tail.start)
     }
 

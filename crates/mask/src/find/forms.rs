@@ -64,7 +64,7 @@ impl Sources {
         let (respellings, narrowed) =
             if value.len() > LARGE { (&RESPELLINGS[..1], None) } else { (&RESPELLINGS[..], latin1(value)) };
         let needed = respellings.iter().filter(|(old, _)| value.contains(old));
-        for spelling in needed.map(|&(old, new)| replace(value, old, new)).chain(narrowed) {
+        for spelling in needed.map(|&(old, new)| replace(value, old, new)).chain(narrowed).chain(other_case(value)) {
             self.add_plain_form(secret, &spelling);
             self.add(secret, spelling, vec![Encoding::Raw]);
         }
@@ -88,6 +88,14 @@ fn replace(value: &[u8], old: u8, new: &[u8]) -> Zeroizing<Vec<u8>> {
         Zeroizing::new(Vec::with_capacity(value.len() + memchr::memchr_iter(old, value).count() * new.len()));
     form.extend(value.iter().flat_map(|byte| if *byte == old { new } else { std::slice::from_ref(byte) }));
     form
+}
+
+/// A key in hex or a UUID in the case that it does not have, as `openssl` and SQL Server print them in capitals.
+fn other_case(value: &[u8]) -> Option<Zeroizing<Vec<u8>>> {
+    let is_hex =
+        (2 * LONG..=LARGE).contains(&value.len()) && value.iter().all(|it| it.is_ascii_hexdigit() || *it == b'-');
+    let has_small = value.iter().any(u8::is_ascii_lowercase);
+    is_hex.then(|| if has_small { value.to_ascii_uppercase() } else { value.to_ascii_lowercase() }.into())
 }
 
 /// `value` with a single byte for each character of Latin-1, which is how Python and YAML escape those.

@@ -98,6 +98,13 @@ impl<'a> Cursor<'a> {
         inside.first().is_none_or(|byte| b" \r\n\"'{[]}".contains(byte)) || Self(inside).take_name().is_some()
     }
 
+    /// The name in the brackets, if this line is a heading such as `[mail]` or `[[servers.eu]]`.
+    pub fn heading(&self) -> Option<&'a [u8]> {
+        let inside = self.line().strip_prefix(b"[")?.strip_suffix(b"]")?;
+        let name = inside.strip_prefix(b"[").and_then(|name| name.strip_suffix(b"]")).unwrap_or(inside);
+        name.iter().all(|byte| byte.is_ascii_alphanumeric() || b" _-.".contains(byte)).then_some(name)
+    }
+
     pub fn starts_netrc_entry(&self) -> bool {
         let mut words = Self(self.0).take_words();
         let first = words.next().filter(|word| word.quote.is_none());

@@ -17,8 +17,17 @@ pub struct Field<'a> {
     pub name: Option<Name>,
     /// The name of the list, table or block that it is in.
     pub within: Option<Name>,
+    /// Tells that list, table or block from the others.
+    pub group: usize,
     pub value: Scalar<'a>,
     pub in_comment: bool,
+}
+
+impl<'a> Field<'a> {
+    /// Text that is no value, and so a credential only if it is random, as a table's keys may be.
+    fn unnamed(text: &'a [u8]) -> Self {
+        Self { name: None, within: None, group: 0, value: Scalar::bare(text), in_comment: true }
+    }
 }
 
 pub fn read(text: &[u8]) -> Vec<Field<'_>> {
@@ -32,10 +41,12 @@ pub fn read(text: &[u8]) -> Vec<Field<'_>> {
 #[derive(Default)]
 struct Reader<'a> {
     cursor: Cursor<'a>,
-    /// The name of each bracket that is open.
-    brackets: Vec<Option<Name>>,
-    /// The indentation and the name of each block that is open.
-    blocks: Vec<(usize, Name)>,
+    /// Each bracket that is open.
+    brackets: Vec<Group>,
+    /// Each block that is open, with its indentation.
+    blocks: Vec<(usize, Group)>,
+    /// What the last heading, such as INI's `[passwords]`, began.
+    section: Group,
     /// The name of the XML element whose tag is open.
     tag: Option<&'a [u8]>,
     announced: Option<Announced>,
@@ -44,6 +55,14 @@ struct Reader<'a> {
     /// Set while lines that are commented out are read.
     before_comment: Option<Place>,
     fields: Vec<Field<'a>>,
+}
+
+/// Fields that stand side by side.
+#[derive(Clone, Copy, Default)]
+struct Group {
+    name: Option<Name>,
+    /// How much of the text was left at its start.
+    id: usize,
 }
 
 /// A field such as `name`, which holds the name of a later one such as `value`.
@@ -76,6 +95,12 @@ impl<'a> Reader<'a> {
             self.leave_comment();
             self.blocks.truncate(self.blocks.partition_point(|&(opened_at, _)| opened_at < self.indentation));
             self.forget_announcement_within();
+            if let Some(heading) = self.cursor.heading().filter(|_| self.depth() == 0) {
+                self.section = self.new_group(Some(Name::read(heading)).filter(|name| name.speaks_for_fields()));
+                self.announced = None;
+                self.fields.push(Field::unnamed(heading));
+                self.cursor.take_line();
+            }
         }
         if self.cursor.starts_netrc_entry() {
             let words: Vec<_> = self.cursor.take_words().collect();
@@ -111,9 +136,8 @@ impl<'a> Reader<'a> {
         match self.cursor.rest() {
             [b' ' | b'\t' | b'\r' | b',' | b';' | b'&', ..] => self.cursor.advance(1),
             [b'{' | b'[', ..] => {
-                // It may be the heading of another section.
                 self.announced = None;
-                self.open_bracket(self.within());
+                self.open_bracket(self.group().name);
             }
             [b'}' | b']', ..] => {
                 if self.before_comment.as_ref().is_none_or(|place| place.brackets < self.brackets.len()) {
@@ -140,21 +164,18 @@ impl<'a> Reader<'a> {
 
     fn value(&mut self, spelling: &'a [u8], first_on_line: bool) {
         let name = self.name_for(spelling, false);
-        // A table may have tokens for its keys.
-        self.fields.push(Field { name: None, within: None, value: Scalar::bare(spelling), in_comment: true });
+        self.fields.push(Field::unnamed(spelling));
         if self.cursor.opens_bracket() {
             return self.open_bracket(Some(name));
         }
         if self.cursor.skip_block_opening() {
-            return self.blocks.push((self.indentation, name));
+            return self.blocks.push((self.indentation, self.new_group(Some(name))));
         }
         let whole_line = (first_on_line && self.brackets.is_empty()).then(|| self.cursor.line());
         self.cursor.skip_annotation();
         let value = self.cursor.take_quoted().unwrap_or_else(|| self.cursor.take_bare(!self.brackets.is_empty()));
         // What looked like a comment or the next pair may be more of a password.
-        if let Some(line) =
-            whole_line.filter(|&line| name == Name::Secret && value.quote.is_none() && line != value.text)
-        {
+        if let Some(line) = whole_line.filter(|&line| name.is_secret() && value.quote.is_none() && line != value.text) {
             self.add(Some(name), Scalar::bare(line));
         }
         self.add_named(spelling, name, value);
@@ -173,10 +194,10 @@ impl<'a> Reader<'a> {
     /// What a field is called: as it is spelled, or as an earlier one has announced.
     fn name_for(&mut self, spelling: &[u8], is_announced: bool) -> Name {
         let (own, depth) = (Name::read(spelling), self.depth());
-        let is_meant = own != Name::Secret && (is_announced || is_among(&ANNOUNCED, spelling));
+        let is_meant = !own.is_secret() && (is_announced || is_among(&ANNOUNCED, spelling));
         let Some(announced) = self.announced.take_if(|it| is_meant && it.depth == depth) else { return own };
         // So that one held a name, even if it is called `key`.
-        if let name @ Some(Name::Secret) = &mut self.fields[announced.field].name {
+        if let name @ Some(Name::Secret | Name::Qualified) = &mut self.fields[announced.field].name {
             *name = Some(Name::Neutral);
         }
         announced.name
@@ -184,7 +205,7 @@ impl<'a> Reader<'a> {
 
     fn add_named(&mut self, spelling: &[u8], name: Name, value: Scalar<'a>) {
         // Only a credential's name reaches past other fields, and no label takes its place.
-        self.announced.take_if(|it| it.name != Name::Secret);
+        self.announced.take_if(|it| !it.name.is_secret());
         let (field, depth) = (self.fields.len(), self.depth());
         let is_free = self.announced.is_none() || !is_among(&["label"], spelling);
         if is_free && is_among(&ANNOUNCERS, spelling) {
@@ -222,23 +243,27 @@ impl<'a> Reader<'a> {
             self.in_comment |= is_opening;
             self.add(None, line);
         } else {
-            // Such as the heading of an INI section.
             let value = self.cursor.take_bare(true);
             self.add(Some(Name::Neutral), value);
         }
     }
 
     fn open_bracket(&mut self, name: Option<Name>) {
-        self.brackets.push(name);
+        self.brackets.push(self.new_group(name));
         self.cursor.advance(1);
     }
 
-    fn within(&self) -> Option<Name> {
-        self.brackets.last().copied().unwrap_or_else(|| self.blocks.last().map(|&(_, name)| name))
+    fn new_group(&self, name: Option<Name>) -> Group {
+        Group { name, id: self.cursor.rest().len() }
+    }
+
+    fn group(&self) -> Group {
+        *self.brackets.last().or(self.blocks.last().map(|(_, group)| group)).unwrap_or(&self.section)
     }
 
     fn add(&mut self, name: Option<Name>, value: Scalar<'a>) {
-        self.fields.push(Field { name, within: self.within(), value, in_comment: self.in_comment });
+        let Group { name: within, id: group } = self.group();
+        self.fields.push(Field { name, within, group, value, in_comment: self.in_comment });
     }
 }
 

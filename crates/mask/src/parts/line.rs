@@ -10,10 +10,14 @@ pub fn passwords(line: &[u8]) -> Vec<&[u8]> {
         let is_label = before.starts_with(b"--") || words.len() == 2 || is_variable(before);
         match before {
             b"-u" | b"--user" => after_colon(word),
-            _ => (is_label && (Name::read(before) == Name::Secret || before == b"Basic")).then_some(word),
+            // A rule of Redis's.
+            _ if words[0] == b"user" && word.starts_with(b">") => Some(&word[1..]),
+            _ => (is_label && (Name::read(before).is_secret() || before == b"Basic")).then_some(word),
         }
     });
-    let login = (words.len() == 1).then(|| after_colon(line).into_iter().chain(after_slash(line)));
+    // A password in `.pgpass` may have blanks.
+    let is_login = words.len() == 1 || words.first().is_some_and(|first| first.split(|&byte| byte == b':').count() > 4);
+    let login = is_login.then(|| after_colon(line).into_iter().chain(after_slash(line)));
     let random = items(line).filter(|word| word.len() >= LONG && is_random(word));
     let all = labelled.chain(login.into_iter().flatten()).chain(joined_password(line)).chain(after_host(line));
     let all = all.chain(quoted_after_name(line)).chain(random);
@@ -31,7 +35,7 @@ pub fn in_columns(table: &[u8]) -> Vec<&[u8]> {
         return Vec::new();
     }
     // A column called `key` has the names of the values beside it.
-    let is_secret = |heading: &&[u8]| Name::read(heading) == Name::Secret && !heading.eq_ignore_ascii_case(b"key");
+    let is_secret = |heading: &&[u8]| Name::read(heading).is_secret() && !heading.eq_ignore_ascii_case(b"key");
     let are_secret: Vec<_> = headings.iter().map(is_secret).collect();
     let credentials = rows.filter(|row| row.len() == headings.len()).flat_map(|row| match row[..] {
         [name, value] if !are_secret[0] && is_name(&name) && is_secret(&name) => vec![value],
@@ -48,6 +52,22 @@ pub fn is_directive(line: &[u8]) -> bool {
     is_word && (name == Name::Descriptive || is_never_masked(value)) && name.holds_setting(value)
 }
 
+/// What a value stands for if it is `${NAME:default}`, or a string as only some languages write one: `b"…"` or `` `…` ``.
+pub fn unwrapped(value: &[u8]) -> Option<&[u8]> {
+    match value.strip_suffix(b",").unwrap_or(value) {
+        [b'$', b'{', inside @ ..] => {
+            let (name, rest) = inside.split_at(memchr::memchr(b':', inside)?);
+            // `${env:NAME}` has no default.
+            let is_source = name.iter().all(u8::is_ascii_lowercase);
+            let default = rest.strip_prefix(b":-").or((!is_source).then(|| &rest[1..]))?;
+            Some(default.strip_suffix(b"}").unwrap_or(default))
+        }
+        [b'`', inside @ .., b'`'] => Some(inside),
+        [b'b' | b'f' | b'r' | b'u' | b'@', open @ (b'"' | b'\''), inside @ .., close] if open == close => Some(inside),
+        _ => None,
+    }
+}
+
 /// Whether `word` is like `DB_PASSWORD`.
 fn is_variable(word: &[u8]) -> bool {
     word.contains(&b'_') && word.iter().all(|&byte| byte.is_ascii_uppercase() || byte == b'_')
@@ -58,7 +78,7 @@ pub fn follows_option(option: &[u8], argument: &[u8]) -> bool {
     let takes_one = option.starts_with(b"--") && !option.starts_with(b"--no-") && !option.starts_with(b"--ask-");
     let is_other = matches!(argument, [b'-' | b'/', ..] | [b'.' | b'~', b'/', ..])
         || [b".key", b".pem"].iter().any(|end| argument.ends_with(*end));
-    takes_one && !is_other && argument.len() >= SHORTEST_IN_DOUBT && Name::read(option) == Name::Secret
+    takes_one && !is_other && argument.len() >= SHORTEST_IN_DOUBT && Name::read(option).is_secret()
 }
 
 /// What is in quotes after a word that names a credential, as in `PASSWORD 'x'` and `define('PASSWORD', 'x')`.
@@ -66,7 +86,7 @@ fn quoted_after_name(line: &[u8]) -> impl Iterator<Item = &[u8]> {
     let mut last_word = None;
     line.split(|byte| b"'\"".contains(byte)).zip([false, true].into_iter().cycle()).filter_map(
         move |(text, is_quoted)| {
-            let is_named = is_quoted && last_word.is_some_and(|word| Name::read(word) == Name::Secret);
+            let is_named = is_quoted && last_word.is_some_and(|word| Name::read(word).is_secret());
             last_word = items(text).rfind(|word| word.iter().any(u8::is_ascii_alphabetic)).or(last_word);
             is_named.then_some(text)
         },

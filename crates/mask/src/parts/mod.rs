@@ -8,12 +8,15 @@ mod pem;
 mod private_key;
 mod url;
 
+use std::collections::HashSet;
+
 use encoding_rs::Encoding;
 use memchr::memmem;
 use zeroize::Zeroizing;
 
 use crate::find::{FRAGMENT, LONG, escapes};
 use crate::sort::{Name, is_never_masked, is_random, random_part};
+use cursor::Scalar;
 use fields::Field;
 
 /// How many formats may be nested, as a key in PEM in base64 in YAML in base64.
@@ -119,18 +122,31 @@ impl Parts {
         let is_json = matches!(value, [b'{' | b'[', .., b'}' | b']']) && value.contains(&b'"');
         let is_structured = has_lines || is_json || fields.iter().any(is_telling);
         if is_structured {
-            fields.iter().for_each(|field| self.sort_field(field));
+            self.sort_fields(&fields);
             line::in_columns(value).into_iter().for_each(|cell| self.add_credential(cell, Name::Secret));
         }
         is_structured
+    }
+
+    fn sort_fields(&mut self, fields: &[Field]) {
+        let credentials = fields.iter().filter(|field| field.name == Some(Name::Secret) && !field.in_comment);
+        let records: HashSet<_> = credentials.map(|field| field.group).collect();
+        for field in fields {
+            // A record that names its credential holds options too, as in `credentials: {password: …, sslmode: require}`.
+            let is_word = field.value.text.iter().all(|byte| byte.is_ascii_lowercase() || b"-_".contains(byte));
+            let is_option = is_word && field.name.is_some() && records.contains(&field.group);
+            let within = field.within.filter(|_| !is_option);
+            let layers = std::iter::successors(Some(field.value), |it| line::unwrapped(it.text).map(Scalar::bare));
+            layers.take(DEEPEST).for_each(|value| self.sort_field(&Field { within, value, ..*field }));
+        }
     }
 
     fn sort_field(&mut self, field: &Field) {
         let value = field.value.unquoted();
         let (name, shortest) = match (field.name, field.within) {
             (None, _) if (field.in_comment || line::is_directive(&value)) && !is_random(&value) => return,
-            (Some(Name::Secret), _) => (Name::Secret, 1),
-            (None | Some(Name::Neutral), Some(outer @ (Name::Secret | Name::Tokens))) => (outer, SHORTEST_IN_DOUBT),
+            (Some(name), _) if name.is_secret() => (name, 1),
+            (None | Some(Name::Neutral), Some(outer)) if outer.speaks_for_fields() => (outer, SHORTEST_IN_DOUBT),
             (Some(name), _) | (None, Some(name)) => (name, SHORTEST_IN_DOUBT),
             (None, None) => (Name::Secret, LONG),
         };
@@ -152,7 +168,7 @@ impl Parts {
             tokens.chain(password).for_each(|credential| self.add_escaped(credential));
             for field in fields::read(url.options) {
                 let value = escapes::undo_once(field.value.text, b'%');
-                self.sort_field(&Field { value: cursor::Scalar::bare(&value), ..field });
+                self.sort_field(&Field { value: Scalar::bare(&value), ..field });
                 if *value != field.value.text {
                     self.sort_field(&field);
                 }

@@ -10,7 +10,7 @@ use std::collections::HashSet;
 pub use name::Name;
 pub use random::{is_random, random_part};
 pub use shape::joined_password;
-pub use stock::is_never_masked;
+pub use stock::{begins_stock_word, is_never_masked};
 
 /// Whether this is a setting such as `LOG_LEVEL=info`, whose masking would garble output and hide nothing.
 /// In doubt it is not.

@@ -3,7 +3,8 @@
 use super::shape;
 
 /// Parts of words that name a credential: `DBPASSWORD`, `secrets`.
-const SECRET_PARTS: &str = "passw passphrase passcode secret credential mnemonic kennwort senha contrasena wachtwoord";
+const SECRET_PARTS: &str =
+    "passw passphrase passcode secret credential mnemonic masterauth kennwort senha contrasena wachtwoord";
 
 /// Ends of words that do: `APIKEY`, `ADMINPW`.
 const SECRET_ENDS: &str = "key token pass pwd psw pw pin otp psk salt pepper seed cred cvv cvc bearer hmac";
@@ -15,6 +16,9 @@ const LOOKALIKES: &str = "bypass compass hotkey monkey turkey spin";
 const SECRET_LAST: &str = "auth authorization private sign signing signature sig code cookie session jwt hash \
     phrase license licence pat sas sk encryption ssn iban card";
 
+/// These name a credential that is a number.
+const NUMERIC: &str = "pin cvv cvc passcode";
+
 /// After these, `CODE` is no credential.
 const PUBLIC_CODES: &str = "country currency language lang locale region area status exit error zip postal";
 
@@ -25,7 +29,10 @@ const PUBLIC_KEYS: &str = "sort partition foreign range";
 const PROPERTIES: &str = "url uri endpoint path file filename dir directory folder location name prefix header \
     type kind method mode driver hasher algorithm alg format version scope issuer audience enabled disabled \
     required ttl timeout lifetime validity expiry expire expiration age interval period duration delay limit size \
-    length count round max min ms sec seconds minute hour day byte port region policy strategy timestamp";
+    length count round port region policy strategy timestamp alias helper broker symbol process ref";
+
+/// These end the name of a quantity, and now and then that of a credential: `TOKEN_MINUTES`, `DB_PASSWORD_MS`.
+const UNITS: &str = "max min ms sec seconds minute hour day byte";
 
 /// These follow a credential in the name of a bound, and sometimes of the credential: `TOKEN_LIFE`, `TOKEN_PER_HOST`.
 const BOUNDS: &str = "per retention life";
@@ -40,6 +47,9 @@ const SUBJECTS: &str = "email address host hostname server domain origin db data
     encoding cipher zone timezone tz arn title label branch command \
     arch platform target runtime python shell adapter dtype checksum retention";
 
+/// As the last word these name a piece of a program, whose colon follows no user: `FLASK_APP=app:create_app`.
+const PROGRAM_PARTS: &str = "app application debug module entrypoint handler factory task script container permission";
+
 const ACCOUNTS: &str = "user username login";
 
 /// These turn a name into a switch or a bound: `ALLOW_EMPTY_PASSWORD`, `MAX_TOKENS`.
@@ -48,6 +58,8 @@ const SWITCHES: &str = "enable disable use allow require skip force verify show 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Name {
     Secret,
+    /// A credential and then a word that may say whose it is, or something about it: `PASSWORD_ADMIN`, `TOKEN_EXP`.
+    Qualified,
     /// It mentions a credential, and is a setting only with a number, a duration or a yes or no.
     Switch,
     /// It counts a model's tokens, or holds credentials: a switch that also speaks for the fields within it.
@@ -62,31 +74,53 @@ pub enum Name {
 impl Name {
     pub fn read(name: &[u8]) -> Self {
         let words = words(name);
-        let last = words.len().saturating_sub(1);
-        let is_secret_last = |word: &String| {
-            is_among(SECRET_LAST, word) && !(word == "code" && words.iter().any(|word| is_among(PUBLIC_CODES, word)))
-        };
-        let secret = words.last().is_some_and(is_secret_last).then_some(last);
-        let ends_in = |list| words.iter().rev().take(2).any(|word| is_among(list, word));
-        match secret.or_else(|| words.iter().rposition(|word| names_credential(word))) {
-            Some(at) if words[at + 1..].iter().any(|word| is_among(PROPERTIES, word)) => Self::Descriptive,
-            Some(at) if words[at + 1..].iter().any(|word| is_among(KEEPERS, word)) => Self::Neutral,
-            Some(at) if words[at + 1..].iter().any(|word| is_among(BOUNDS, word)) => Self::Switch,
-            Some(at) if words[..at].iter().any(|word| is_among(SWITCHES, word)) => Self::Switch,
-            Some(at) if is_among("seed", &words[at]) => Self::Switch,
-            Some(at) if words[at] == "tokens" => Self::Tokens,
-            Some(at @ 1..) if words[at] == "key" && is_among(PUBLIC_KEYS, &words[at - 1]) => Self::Descriptive,
-            Some(_) => Self::Secret,
-            None if ends_in(ACCOUNTS) => Self::Account,
-            None if ends_in(PROPERTIES) || ends_in(KEEPERS) || ends_in(SUBJECTS) => Self::Descriptive,
+        let is_public =
+            |word: &str| word == "code" && has(&words, PUBLIC_CODES) || word == "session" && has(&words, "sso");
+        let secret_last = words.last().filter(|word| is_among(SECRET_LAST, word) && !is_public(word));
+        let credential = secret_last.map(|_| words.len() - 1);
+        let last_two = &words[words.len().saturating_sub(2)..];
+        match credential.or_else(|| words.iter().rposition(|word| names_credential(word))) {
+            Some(at) => Self::around_credential(&words[..at], &words[at], &words[at + 1..]),
+            None if has(last_two, ACCOUNTS) => Self::Account,
+            None if [PROPERTIES, UNITS, KEEPERS, SUBJECTS].iter().any(|list| has(last_two, list)) => Self::Descriptive,
+            None if ends_in(&words, PROGRAM_PARTS) => Self::Descriptive,
             None => Self::Neutral,
         }
+    }
+
+    fn around_credential(before: &[String], credential: &str, after: &[String]) -> Self {
+        let is_column = credential == "key" && ends_in(before, PUBLIC_KEYS);
+        if ends_in(after, PROPERTIES) || has(after, PROPERTIES) && ends_in(after, UNITS) {
+            Self::Descriptive
+        } else if has(after, KEEPERS) {
+            Self::Neutral
+        } else if has(after, BOUNDS) || has(after, UNITS) || has(before, SWITCHES) || is_among("seed", credential) {
+            Self::Switch
+        } else if credential == "tokens" {
+            Self::Tokens
+        } else if is_column {
+            Self::Descriptive
+        } else if after.is_empty() || is_among(NUMERIC, credential) && !has(after, PROPERTIES) {
+            Self::Secret
+        } else {
+            Self::Qualified
+        }
+    }
+
+    pub fn is_secret(self) -> bool {
+        matches!(self, Self::Secret | Self::Qualified)
+    }
+
+    /// Whether it names the credentials within it that have no telling name of their own.
+    pub fn speaks_for_fields(self) -> bool {
+        self.is_secret() || self == Self::Tokens
     }
 
     /// Whether `value` is a setting under this name.
     pub fn holds_setting(self, value: &[u8]) -> bool {
         str::from_utf8(value).is_ok_and(|value| match self {
             Self::Secret => false,
+            Self::Qualified => shape::is_round_quantity(value) || shape::is_place(value),
             Self::Switch | Self::Tokens => shape::is_switch_or_bound(value),
             Self::Descriptive | Self::Account | Self::Neutral => shape::looks_like_setting(value, self),
         })
@@ -102,6 +136,14 @@ fn names_credential(word: &str) -> bool {
     let singular = word.strip_suffix('s').unwrap_or(word);
     let ends_so = SECRET_ENDS.split(' ').any(|end| word.ends_with(end) || singular.ends_with(end));
     ends_so && !is_among(LOOKALIKES, word) || SECRET_PARTS.split(' ').any(|part| word.contains(part))
+}
+
+fn has(words: &[String], list: &str) -> bool {
+    words.iter().any(|word| is_among(list, word))
+}
+
+fn ends_in(words: &[String], list: &str) -> bool {
+    words.last().is_some_and(|word| is_among(list, word))
 }
 
 /// Whether `list` has `word` or its singular.

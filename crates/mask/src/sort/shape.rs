@@ -4,6 +4,7 @@ use std::net::Ipv6Addr;
 
 use super::name::{Name, mentions_credential};
 use super::random::is_random;
+use crate::find::escapes;
 
 const LONGEST: usize = 1024;
 
@@ -19,8 +20,24 @@ pub fn is_switch_or_bound(value: &str) -> bool {
         || humantime::parse_duration(value).is_ok()
 }
 
+/// Whether this is a switch or a bound that nobody would choose for a password: `yes`, `15m` and `3600`, but not `4829`.
+pub fn is_round_quantity(value: &str) -> bool {
+    let is_round = |number: u64| number < 100 || [60, 100, 128].iter().any(|&step| number.is_multiple_of(step));
+    let mut numbers = value.split(|character: char| !character.is_ascii_digit()).flat_map(str::parse);
+    is_switch_or_bound(value) && numbers.all(is_round)
+}
+
+/// Whether this is a path from the root or from here, or a URL, with no credential in it.
+pub fn is_place(value: &str) -> bool {
+    let is_path = ["/", "./", "../", "~/"].iter().any(|start| value.starts_with(start));
+    (is_path || value.contains("://")) && looks_like_setting(value, Name::Neutral)
+}
+
 /// A value has the benefit of the doubt where its `name` says what kind of setting to expect.
 pub fn looks_like_setting(value: &str, name: Name) -> bool {
+    // A URL is judged by what its escapes stand for.
+    let decoded = value.contains("://").then(|| escapes::undo_once(value.as_bytes(), b'%'));
+    let Ok(value) = decoded.as_ref().map_or(Ok(value), |bytes| str::from_utf8(bytes)) else { return false };
     let is_usual = |character: char| {
         character.is_alphanumeric()
             || " _-.,:;/\\@*+~='\"()[]{}<>".contains(character)
@@ -91,5 +108,5 @@ fn may_be_chosen_secret(value: &str) -> bool {
 }
 
 fn is_ordinary_number(number: u64) -> bool {
-    number < 10u64.pow(MOST_DIGITS as u32) || number.is_multiple_of(1000) || number.is_multiple_of(1024)
+    number < 10u64.pow(MOST_DIGITS as u32) || [1000, 1024, 3600].iter().any(|&step| number.is_multiple_of(step))
 }

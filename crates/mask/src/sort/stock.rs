@@ -6,7 +6,8 @@ const STOCK: &str = "true false yes no on off null nil none undefined empty unse
     root admin administrator user username guest public private basic bearer \
     tls ssl starttls plain login ldap oauth oauth2 file include md5 sha1 sha256 sha512 bcrypt argon2 mit n/a \
     postgres postgresql mysql mariadb mongo mongodb sqlite redis valkey clickhouse elastic elasticsearch rabbitmq \
-    minio minioadmin neo4j keycloak grafana docker database localhost memory desktop osxkeychain wincred \
+    minio minioadmin neo4j keycloak grafana docker database localhost memory desktop osxkeychain wincred secretservice \
+    env environment url uri http https \
     production prod staging development dev test testing local demo debug info warn warning error message timestamp";
 
 /// Every log has the numbers that are this short, and anyone can guess them.
@@ -23,4 +24,9 @@ pub fn is_never_masked(value: &[u8]) -> bool {
         || value.len() <= MOST_TRIVIAL_DIGITS && value.iter().all(u8::is_ascii_digit)
         || is_punctuation && value.len() <= LONGEST_PUNCTUATION
         || value.len() < 16 && STOCK.split(' ').any(|word| value.eq_ignore_ascii_case(word.as_bytes()))
+}
+
+/// Whether so much of a secret tells nothing of it, as the scheme of a URL does not.
+pub fn begins_stock_word(text: &[u8]) -> bool {
+    STOCK.split(' ').any(|word| word.as_bytes().starts_with(text))
 }

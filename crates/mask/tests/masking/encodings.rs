@@ -20,6 +20,14 @@ fn a_short_value_is_masked_only_as_a_whole_word() {
 }
 
 #[test]
+fn a_key_in_hex_is_masked_in_either_case() {
+    for key in ["3f9a41c07be25d8816f0", "7a88fb47-b4e2-43b8-a06c-a5ce950dc53a"] {
+        assert_eq!(mask(&[key], &format!("key={}", key.to_uppercase())), "key=[hush:A]");
+        assert_eq!(mask(&[&key.to_uppercase()], &format!("key={key}")), "key=[hush:A]");
+    }
+}
+
+#[test]
 fn a_buffer_as_node_prints_it_is_masked() {
     let spaced = |text: &str| Vec::from_iter(text.bytes().take(50).map(|byte| format!("{byte:02x}"))).join(" ");
     assert_eq!(mask(&["plumfern-7391"], &format!("<Buffer {}>", spaced("plumfern-7391"))), "<Buffer [hush:A]>");

@@ -81,6 +81,20 @@ fn settings_are_known_by_their_looks() {
         SECRET_BACKEND=vault
         CACHE_BACKEND=redis7
         HOST=2001:470:a:b::1
+        DEBUG=app:server
+        WSGI_APP=config.wsgi:application
+        CONTAINER=redis:alpine
+        TOKEN_EXP=3600
+        JWT_ACCESS_TOKEN_TIME=604800
+        OTP_WINDOW=300
+        TOKEN_EXPIRES_IN=7d
+        TOKEN_SECONDS=604800
+        PIN_TTL_ADMIN=300
+        PASSWORD_LOGIN=false
+        PASSWORD_RESET_ROUTE=/reset
+        TOKEN_URL_STAGING=https://auth.example.com/oauth/token
+        AUTH_PASSWORD_BROKER=users
+        DOCS_URL=https://example.com/team%20notes/ann%40example.com
         AUTHOR=ann"#;
     assert_eq!(missorted(examples, true), [""; 0]);
 }
@@ -111,6 +125,16 @@ fn in_doubt_a_value_is_secret() {
         REDIS_URL=redis://sunshine@cache
         PROXY_URL=http://proxy.example.com:8080:ann:sunshine
         PROXY_SERVER=proxy.example.com:8080:ann:sunshine
+        PASSWORD_FILE_SERVER=Marigold77
+        SECRET_KEY_URL_SIGNER=change-this-please-now
+        DB_PASSWORD_MS=Marigold77
+        PASSWORD_ADMIN=4829
+        PASSWORD_ADMIN=4829s
+        PIN_ADMIN=1200
+        APP_WIFI=hunter2
+        TOKEN_URL_STAGING=https://ann:sunshine@auth.example.com
+        API_URL=https://example.com/v1%3Fk%3Dsunshine
+        DATABASE_URL=postgres://app%3Asunshine@db/shop
         EMPTY=
         ACCOUNT=123456
         VISA=4242 4242 4242 4242

@@ -17,6 +17,15 @@ fn a_pause_releases_three_bytes_at_most_and_matching_goes_on() {
 }
 
 #[test]
+fn a_pause_releases_the_scheme_of_a_url_but_no_short_secret_that_begins_a_stock_word() {
+    let mut masker = masker(&["postgres://app:plumfern@db", "post"]);
+    assert_eq!(masker.push(b"Driver: postgres"), b"Driver: ");
+    assert_eq!(masker.idle(), b"postgres");
+    assert_eq!(masker.push(b"://app:plumfern@db post"), b"[hush:A] ");
+    assert_eq!(masker.idle(), b"");
+}
+
+#[test]
 fn a_line_that_ends_like_the_start_of_a_wrapped_form_is_not_kept_from_its_reader() {
     let digits = hex::encode("plumfern-7391");
     for length in 1..16 {

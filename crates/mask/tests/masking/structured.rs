@@ -61,6 +61,12 @@ fn a_password_is_found_in_code_markup_tables_and_commands() {
         "db.example.com:8080:deployer:Summer2024!",
         "set -x DB_PASSWORD Summer2024!",
         "redis://Summer2024!@db.example.com",
+        "user: ${DB_USER:deployer}\npassword: ${DB_PASSWORD:Summer2024!}",
+        "USER=${DB_USER:-deployer}\nPASSWORD=${DB_PASSWORD:-${OTHER:-Summer2024!}}",
+        "USER = b'deployer'\nSECRET_KEY = b\"Summer2024!\"",
+        "user: `deployer`,\npassword: `Summer2024!`,\n",
+        "masteruser deployer\nmasterauth Summer2024!",
+        "port 6379\nuser deployer on >Summer2024! ~* +@all",
     ] {
         check(secret, &["Summer2024!"], "deployer return [ CREATE USER define neo4j db.example.com");
     }
@@ -95,6 +101,37 @@ fn a_field_is_known_by_the_name_that_another_gives_it() {
         r#"<a><property name="DB_PASSWORD">plum-fern</property><id>warehouse</id></a>"#,
     ] {
         check(secret, &["plum-fern"], "DB_PASSWORD warehouse");
+    }
+}
+
+#[test]
+fn a_heading_names_the_fields_of_its_section() {
+    let file = "title = \"warehouse\"\n[passwords]\nann = \"Blue-Bells\"\n[[api_keys]]\r\nweather = rainy-day\n[shop]\ntheme = orchard";
+    check(file, &["Blue-Bells", "rainy-day"], "warehouse passwords api_keys weather orchard");
+    check("[Zq81kkP0wm3xT7vB]\ntheme = orchard", &["Zq81kkP0wm3xT7vB"], "orchard");
+    check("passwords:\n  [plum-fern]\ntheme: orchard", &["plum-fern"], "orchard");
+}
+
+#[test]
+fn the_options_beside_a_credential_are_left_alone() {
+    for secret in [
+        r#"{"credentials":{"sslmode":"require","password":"plum-fern","backup":"Blue-Bells"},"keys":{"a":"oak-leaf"}}"#,
+        "auth:\n  sslmode: require\n  password: plum-fern\n  backup: Blue-Bells\nkeys:\n  a: oak-leaf",
+        "[credentials]\nsslmode = require\npassword = plum-fern\nbackup = Blue-Bells\n[keys]\na = oak-leaf",
+    ] {
+        check(secret, &["plum-fern", "Blue-Bells", "oak-leaf"], "require");
+    }
+    for (secret, settings) in [
+        (r#"{"credHelpers":{"gcr.io":"gcloud"},"credsStore":"secretservice"}"#, "gcloud secretservice"),
+        ("[profile shop]\nsso_session = acme\ncredential_source = Environment", "acme Environment"),
+        ("token: plum-fern\npassword: ${env:DB_PASSWORD}", "DB_PASSWORD"),
+        ("storePassword=plum-fern\nkeyAlias=upload", "upload"),
+        (
+            r#"{"cert_url":"https://example.com/robot/v1/x509/deployer%40acme-prod-382910.example.com"}"#,
+            "acme-prod-382910",
+        ),
+    ] {
+        check(secret, &[], settings);
     }
 }
 
@@ -225,6 +262,7 @@ fn configuration_files_are_sorted_field_by_field() {
         ("machine eu-west-1\n  login production\n  password \"plum fern\"\n", "plum fern"),
         ("//eu-west-1/:_authToken=plumfern\nscope=production\n", "plumfern"),
         ("eu-west-1:5432:shop:production:plumfern\n", "plumfern"),
+        ("eu-west-1:5432:shop:production:plum fern oak\n", "plum fern oak"),
         ("<server>\n<id>eu-west-1</id><password>plum&amp;fern</password></server>", "plum&fern"),
         (r#"<add region="eu-west-1" password="plumfern"/>"#, "plumfern"),
         ("region: eu-west-1\npassword: &shared plumfern\n", "plumfern"),
