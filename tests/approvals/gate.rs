@@ -213,10 +213,11 @@ fn a_screen_that_appears_while_the_first_approver_is_awaited_guards_for_good() {
     add_secret(&machine, "prod/KEY", "plum-fern-7391", "fingerprint");
     let pairing = machine.spawn(&["approvals", "pair", "--relay", &relay.url, "--no-qr"]);
     let code = pairing.stdout.first_line();
-    at_screen.run(&loosen).fails_with(Refusal::NoFingerprint);
+    at_screen.run(&loosen).fails_with(denied_by(THIS_SCREEN));
     Machine::new().run(&["approvals", "accept", &code, "--name", "laptop"]).ok();
-    pairing.finish().ok();
-    machine.run(&loosen).exits(4, "");
+    let (name, set) = ("laptop".into(), "prod".parse().unwrap());
+    pairing.finish().fails_with(KeeperError::FirstApproverGivesNoFingerprint { name, set });
+    machine.run(&loosen).fails_with(Refusal::NobodyLeft);
 }
 
 #[test]

@@ -1,9 +1,11 @@
 //! "Allow for 15 min".
 
 use hush_approvals::{Refusal, THIS_SCREEN};
+use hush_client::ClientError;
 use hush_keeper::KeeperError;
 use serde_json::{Value, json};
 
+use crate::approver::Screen;
 use crate::mock_relay::Relay;
 use crate::puppet::Puppet;
 use crate::support::{Machine, denied_by};
@@ -24,6 +26,47 @@ fn a_grant_outlives_its_process_and_covers_only_what_was_shown() {
     machine.run(&["run", "--", "true", "again"]).refuses_to_run(denied_by(THIS_SCREEN));
     machine.run(&["vault", "get", "KEY"]).fails_with(denied_by(THIS_SCREEN));
     assert!(screen.shown()[2].ends_with("[Allow once]"));
+}
+
+/// Starts three runs at once, and presses `label` once all are waiting.
+fn run_three_at_once(screen: &Screen, machine: &Machine, label: &str) {
+    screen.hold();
+    let runs = [(); 3].map(|()| machine.spawn(RUN));
+    runs.iter().for_each(|run| _ = run.stderr.wait_for("waiting for approval"));
+    screen.press(label);
+    runs.into_iter().for_each(|run| _ = run.finish().ok());
+}
+
+#[test]
+fn a_grant_serves_the_runs_that_wait_behind_its_dialog_and_one_allow_does_not() {
+    let (screen, machine) = desktop();
+    add_secret(&machine, "KEY", "plum-fern-7391", "ask");
+    run_three_at_once(&screen, &machine, "Allow once");
+    assert_eq!(screen.shown().len(), 3);
+    run_three_at_once(&screen, &machine, "Allow for 15 min");
+    assert_eq!(screen.shown().len(), 4);
+}
+
+#[test]
+fn under_a_days_grant_a_new_name_takes_one_approval_however_many_runs_wait() {
+    let (screen, machine) = desktop();
+    add_secret(&machine, "KEY", "plum-fern-7391", "ask");
+    screen.press("Allow for 8 h");
+    machine.run(&["allow", "--dir", "."]).ok();
+    machine.pipe(&["vault", "add", "TOKEN"], "sage-4410-dill").ok();
+    run_three_at_once(&screen, &machine, "Allow once");
+    assert_eq!(screen.shown().len(), 2);
+}
+
+#[test]
+fn a_laptop_does_not_call_a_days_grant_once_and_its_own_sets_get_none() {
+    let (_relay, machine, laptop) = box_and_laptop();
+    add_secret(&machine, "KEY", "plum-fern-7391", "ask");
+    laptop.screen.press("Allow");
+    machine.run(&["allow", "--dir", "."]).ok();
+    machine.run(RUN).ok();
+    assert!(matches!(&laptop.screen.shown()[..], [dialog] if dialog.contains("for 8h") && dialog.ends_with("[Allow]")));
+    machine.run(&["allow", "-s", "laptop:prod"]).fails_with(ClientError::NotAllowableHere("laptop:prod".into()));
 }
 
 #[test]

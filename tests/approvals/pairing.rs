@@ -154,6 +154,24 @@ fn a_click_adds_no_approver_where_a_set_demands_a_fingerprint() {
 }
 
 #[test]
+fn a_fingerprint_rule_from_before_the_first_screen_reads_nothing_and_is_loosened_by_a_click_until_a_reader_comes() {
+    let machine = Machine::new();
+    add_secret(&machine, "a/KEY", "plum-fern-7391", "fingerprint");
+    add_secret(&machine, "b/KEY", "plum-fern-7391", "fingerprint");
+    let (screen, console) = console(&machine);
+    console.run(&["vault", "get", "a/KEY"]).fails_with(Refusal::NoFingerprint);
+    console.run(&["vault", "cp", "a/KEY", "c/KEY"]).fails_with(Refusal::NoFingerprint);
+    machine.run(&["vault", "rule", "a", "ask"]).fails_with(Refusal::NobodyLeft);
+    console.run(&["vault", "rule", "a", "ask"]).ok();
+    assert_eq!(screen.shown().len(), 1);
+
+    screen.add_reader(true);
+    console.run(&["vault", "rule", "a", "open"]).ok();
+    screen.remove_reader();
+    console.run(&["vault", "rule", "b", "ask"]).fails_with(Refusal::NoFingerprint);
+}
+
+#[test]
 fn a_fingerprint_set_whose_reader_is_gone_has_a_way_back() {
     let (relay, (screen, machine)) = (Relay::start(), desktop());
     screen.allow();

@@ -52,6 +52,19 @@ test("no button moves as requests come and go, and Allow takes no tap meant for 
   assert.equal(await second.decision(), "session");
 });
 
+test("a grant for a day is not called once", async (t) => {
+  const { pair, button, tap, asked } = await phone(t, browser);
+  const box = machine();
+  await box.ok(["vault", "add", "KEY"], "not-real-1234");
+  await pair({ ...places, requester: box });
+  const allowing = box.spawn(["allow", "--dir", "."]);
+  await asked("for 8h");
+  assert.equal(await button("Allow once").count(), 0);
+  await tap("Allow");
+  await exits(allowing, 0);
+  await box.ok(["run", "--", "true"]);
+});
+
 test("a real run leads with its warning and its secrets, and is judged without scrolling", async (t) => {
   const { page, pair, button, tap, asked } = await phone(t, browser);
   const box = machine();

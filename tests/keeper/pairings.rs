@@ -64,6 +64,20 @@ fn an_approver_counts_until_it_is_edited_or_removed_and_no_old_copy_brings_it_ba
 }
 
 #[test]
+fn no_old_copy_brings_back_an_approver_that_has_said_goodbye() {
+    for hearing_it in [&["approvals", "ls"][..], &GET] {
+        let (server, old) = (Server::start(&[]), Machine::new());
+        let (machine, laptop, _screen) = paired(&server);
+        fs::create_dir(old.hush_home()).unwrap();
+        copy_pairings(&machine, &old);
+        laptop.machine.run(&["approvals", "rm", "build-box"]).ok();
+        assert_says(&machine.run(hearing_it).stderr(), "laptop has ended its pairing");
+        copy_pairings(&old, &machine);
+        assert_says(&refusal(&machine.run(&GET)), &format!("the approver laptop {IGNORED}"));
+    }
+}
+
+#[test]
 fn deleting_the_approvers_frees_nothing() {
     as_ordinary_user(|| {
         let server = Server::start(&[]);

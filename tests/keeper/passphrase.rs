@@ -5,10 +5,13 @@ use std::fs;
 use hush_keeper::VaultError;
 
 use crate::approver::Screen;
-use crate::keeper::{CHOOSE, GUARDED, OPEN, PASSPHRASE, UNLOCK, converse, status, stocked, succeed, unlock};
+use crate::keeper::{
+    CHOOSE, GUARDED, OPEN, PASSPHRASE, UNLOCK, converse, status, stocked, succeed, unlock, unlock_at_screen,
+};
 use crate::shell::Shell;
+use crate::support::terminal::Terminal;
 use crate::support::{Machine, Server, finish};
-use crate::{NOBODY_TO_ASK, assert_in_no_file, assert_says, in_vault};
+use crate::{GET, NOBODY_TO_ASK, assert_in_no_file, assert_says, in_vault};
 
 const FILE_KEY: &str = "key is a file that any program of yours can read";
 const IMPORT: [&str; 3] = ["vault", "import", ".env"];
@@ -74,6 +77,36 @@ fn with_no_screen_they_show_no_prompt_whose_answer_would_go_to_the_shell() {
     let shown = Shell::start(&machine).run(DIFF, 0);
     assert_eq!(shown.matches("has neither the keyboard nor a screen").count(), 2, "{shown}");
     assert!(!shown.contains("Vault passphrase: "), "{shown}");
+}
+
+#[test]
+fn two_commands_for_which_the_passphrase_stands_in_ask_one_after_the_other() {
+    let machine = stocked(Machine::new());
+    unlock(&machine);
+    let mut both = machine.program("sh");
+    let terminal = Terminal::start(both.args(["-c", "hush vault get prod/KEY | { hush vault export prod; cat; }"]));
+    terminal.screen.wait_for(UNLOCK.0);
+    let is_turn_taken =
+        || fs::File::open(machine.hush_home().join("keeper/passphrase.lock")).unwrap().try_lock().is_err();
+    assert!(is_turn_taken());
+    terminal.press(&format!("{PASSPHRASE}\r"));
+    terminal.screen.wait_until(|screen| screen.matches(UNLOCK.0).count() == 2);
+    terminal.press(&format!("{PASSPHRASE}\r"));
+    assert_eq!(terminal.finish().1.matches(GUARDED).count(), 2);
+}
+
+#[test]
+fn a_keeper_whose_dialogs_fail_says_so_and_is_moved_by_an_unlock() {
+    let (old, new) = (Screen::new(), Screen::new());
+    let machine = stocked(old.attach(Machine::new()));
+    unlock_at_screen(&machine);
+    old.crash();
+    new.allow();
+    let machine = new.attach(machine);
+    machine.run(&GET).exits(4, "run `hush unlock` at another");
+    assert_eq!(status(&machine)["keeper"]["dialogs"], false);
+    unlock_at_screen(&machine);
+    assert_eq!(machine.run(&GET).ok(), GUARDED);
 }
 
 #[test]

@@ -54,7 +54,7 @@ fn a_passphrase_guards_reading_but_not_adding_or_listing() {
     assert_eq!(listing(&machine).len(), 2);
 
     let answers = [(UNLOCK.0, "reed"), UNLOCK];
-    let screen = hush(&machine, &["vault", "export", "default"], &answers, 0, "wrong passphrase; try again");
+    let screen = hush(&machine, &["vault", "export", "default"], &answers, 0, "Wrong passphrase; try again");
     assert!(screen.contains("A='plum-1'\r\nB='fern-2'"), "{screen}");
 
     let mut age = machine.program("age");

@@ -58,7 +58,7 @@ pub(crate) fn is_from(peer: &Peer, wire: &str, device: &Device) -> bool {
 pub(crate) fn accept(context: &Context, peer: &Peer) -> Result<()> {
     // Before the approver is dropped, so that a crash cannot leave the machine with no way to pair another.
     if peer.kind == Role::Approver {
-        guard::save(&context.home, Guard { approver_left: true })?;
+        guard::save(&context.home, Guard { approver_left: true, ..Guard::default() })?;
     }
     forget(context, std::slice::from_ref(peer))?;
     context.ui.note(&format!("{} has ended its pairing with this machine", peer.name));

@@ -13,6 +13,8 @@ const FILE: &str = "relay/guarded.json";
 pub struct Guard {
     /// An approver has said goodbye, and none has been paired since.
     pub approver_left: bool,
+    /// The rule `fingerprint` was set before there was anyone to ask, and nobody here has been able to give one yet.
+    pub awaits_fingerprint: bool,
 }
 
 /// `None` if this machine has never had a screen or an approver.
@@ -21,15 +23,18 @@ pub fn load(home: &Home) -> Result<Option<Guard>> {
 }
 
 /// Records that this machine has a screen or an approver.
-pub fn raise(home: &Home) -> Result<()> {
+pub(crate) fn raise(home: &Home) -> Result<()> {
     if load(home)?.is_some() { Ok(()) } else { save(home, Guard::default()) }
 }
 
 /// For a first pairing that is taken back at once.
-pub fn forget(home: &Home) -> Result<()> {
-    std::fs::remove_file(home.path(FILE)).map_err(|cause| Error::file("remove", &home.path(FILE), cause))
+pub fn restore(home: &Home, earlier: Option<Guard>) -> Result<()> {
+    match earlier {
+        Some(guard) => save(home, guard),
+        None => std::fs::remove_file(home.path(FILE)).map_err(|cause| Error::file("remove", &home.path(FILE), cause)),
+    }
 }
 
-pub(crate) fn save(home: &Home, guard: Guard) -> Result<()> {
+pub fn save(home: &Home, guard: Guard) -> Result<()> {
     home.save(FILE, &guard)
 }

@@ -97,8 +97,8 @@ pub struct Invitation {
 
 pub struct NewApprover {
     pub peer: Peer,
-    /// Until it accepted, this machine had never had a screen or an approver.
-    pub is_first: bool,
+    /// This machine's guard until it accepted.
+    pub earlier_guard: Option<Guard>,
 }
 
 impl Invitation {
@@ -132,9 +132,9 @@ impl Invitation {
             )
         });
         let reply = reply.inspect_err(|_| _ = outbox.post(&hello(0)))?.ok_or(PairingError::NotAccepted)?;
-        let is_first = guard::load(&context.home)?.is_none();
+        let earlier_guard = guard::load(&context.home)?;
         guard::save(&context.home, Guard::default())?;
-        Ok(NewApprover { peer: add_peer(context, &device, &code, reply)?, is_first })
+        Ok(NewApprover { peer: add_peer(context, &device, &code, reply)?, earlier_guard })
     }
 }
 

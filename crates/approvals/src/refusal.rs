@@ -36,7 +36,7 @@ pub enum Refusal {
     #[diagnostic(help("{}", HOW_TO_PAIR))]
     Left(String),
     #[error("too few of the approvers that this needs are still paired")]
-    #[diagnostic(help("pair the same devices again; `hush approvals ls` lists what is"))]
+    #[diagnostic(help("pair the same devices again, or see \"A lost approver\" in docs/approvals.md"))]
     TooFewApprovers,
     #[error("this request is too long for {0} to show whole")]
     #[diagnostic(help("shorten it, for example by putting the command in a script"))]

@@ -9,7 +9,7 @@ pub use hush_approvals::listener::Biometry;
 use hush_approvals::listener::{self, Arrival, Released, SetHolder};
 pub use hush_approvals::pairing::PeerInfo;
 pub use hush_approvals::{HOW_TO_PAIR, Refusal, host_name};
-use hush_approvals::{Peer, dismiss_on, goodbye, pairing, peers};
+use hush_approvals::{Peer, dismiss_on, pairing};
 use hush_base::{Cancel, Context, Error, Result, Ui};
 use hush_keeper::Caller;
 use hush_keeper::key::{self, State};
@@ -22,12 +22,6 @@ use secrecy::SecretString;
 pub fn accept(context: &Context, code: &PairingCode, name: &str, wait: Duration) -> Result<PeerInfo> {
     let screen = Screen::desktop().or_else(|| Screen::terminal().ok());
     pairing::accept(context, code, name, screen.is_some_and(|screen| screen.reads_fingerprints()), wait)
-}
-
-/// This machine's pairings, less the approvers that have said goodbye.
-pub fn pairings(context: &Context) -> Result<Vec<PeerInfo>> {
-    goodbye::collect(context, &peers::all(&context.home)?)?;
-    pairing::list(&context.home)
 }
 
 /// Shows the requests of every paired requester on `screen`, until cancelled.

@@ -27,6 +27,10 @@ pub enum ClientError {
     #[error("the edit has a mistake: {0}")]
     BadEdit(String),
 
+    #[error("{0} is not covered: only the machine that holds a set can allow it")]
+    #[diagnostic(help("there, `hush approvals share PEER SET --grants` lets an approval last"))]
+    NotAllowableHere(String),
+
     #[error("{} has no .env file with values", .0.display())]
     #[diagnostic(help("run this where they are, or store another file with `hush vault import FILE --set SET`"))]
     NoEnvFile(PathBuf),
@@ -116,6 +120,7 @@ impl Cause for ClientError {
             | IsFolder(_)
             | NoCommand
             | NoProject
+            | NotAllowableHere(_)
             | BadEnvironment
             | BadSetting
             | NoDefaultSets(_)

@@ -1,7 +1,7 @@
 //! The keeper's state, and the choice of the process in which an operation runs.
 
 use std::sync::OnceLock;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use hush_base::{Context, Home, Result};
 use hush_prompt::Screen;
@@ -9,6 +9,7 @@ use hush_vault::{Error as VaultError, Vault};
 
 use crate::background::{self, process};
 use crate::gate::Grants;
+use crate::key::Purpose;
 use crate::sets::Whereabouts;
 use crate::{Caller, Operation, key, team};
 
@@ -18,6 +19,8 @@ pub(crate) struct Keeper {
     pub grants: Grants,
     /// Whether the last dialog that said which values of a file differ is still up, or was not allowed.
     pub has_told_unallowed: AtomicBool,
+    /// As it does once the desktop session has ended in which the vault was unlocked.
+    pub last_dialog_failed: AtomicBool,
     screen: OnceLock<Option<Screen>>,
 }
 
@@ -27,7 +30,7 @@ pub struct Call<'a> {
     pub(crate) context: &'a Context,
     pub(crate) caller: &'a Caller,
     /// Has the caller show that it knows the vault's passphrase, for the purpose given.
-    pub(crate) proves_owner: &'a dyn Fn(&str) -> Result<bool>,
+    pub(crate) proves_owner: &'a dyn Fn(Purpose) -> Result<bool>,
     pub(crate) team: team::TeamCache,
     /// Where its sets are, if that was settled by an earlier call.
     pub(crate) whereabouts: Option<&'a Whereabouts>,
@@ -71,8 +74,7 @@ pub fn call_from_shield<T: Operation>(
     if let Some(connection) = background::connect(&context.home)? {
         return connection.request(context, caller, operation);
     }
-    let keeper =
-        Keeper { screen: screen.into(), ..Keeper::in_this_process(vault_in(&context.home), &context.home, None) };
+    let keeper = Keeper::new(vault_in(&context.home), Grants::InFile(context.home.clone()), screen.into());
     keeper.serve(context, caller, &|_| Ok(false), |call| operation.perform(call))
 }
 
@@ -94,13 +96,20 @@ pub(crate) fn fixed_screen() -> Option<Screen> {
 impl Keeper {
     pub fn in_this_process(vault: Vault, home: &Home, screen: Option<Screen>) -> Self {
         let screen = screen.map_or_else(OnceLock::new, |screen| Some(screen).into());
-        Self { vault, grants: Grants::InFile(home.clone()), has_told_unallowed: false.into(), screen }
+        Self::new(vault, Grants::InFile(home.clone()), screen)
     }
 
     /// Its screen is chosen now, and never again.
     pub fn in_background(vault: Vault) -> Self {
-        let grants = Grants::InMemory(Default::default());
-        Self { vault, grants, has_told_unallowed: false.into(), screen: fixed_screen().into() }
+        Self::new(vault, Grants::InMemory(Default::default()), fixed_screen().into())
+    }
+
+    fn new(vault: Vault, grants: Grants, screen: OnceLock<Option<Screen>>) -> Self {
+        Self { vault, grants, has_told_unallowed: false.into(), last_dialog_failed: false.into(), screen }
+    }
+
+    pub fn shows_dialogs(&self) -> bool {
+        self.screen().is_some() && !self.last_dialog_failed.load(Ordering::Relaxed)
     }
 
     pub fn screen(&self) -> Option<&Screen> {
@@ -112,7 +121,7 @@ impl Keeper {
         &self,
         context: &Context,
         caller: &Caller,
-        proves_owner: &dyn Fn(&str) -> Result<bool>,
+        proves_owner: &dyn Fn(Purpose) -> Result<bool>,
         work: impl FnOnce(&Call) -> Result<R>,
     ) -> Result<R> {
         let mut caller = caller.clone();
@@ -124,7 +133,7 @@ impl Keeper {
         &'a self,
         context: &'a Context,
         caller: &'a Caller,
-        proves_owner: &'a dyn Fn(&str) -> Result<bool>,
+        proves_owner: &'a dyn Fn(Purpose) -> Result<bool>,
     ) -> Call<'a> {
         Call { keeper: self, context, caller, proves_owner, team: team::TeamCache::default(), whereabouts: None }
     }

@@ -4,7 +4,7 @@
 //! and the keeper takes no other.
 
 use hush_approvals::peers::{self, Share};
-use hush_approvals::{Peer, hash};
+use hush_approvals::{Peer, goodbye, hash};
 use hush_base::Result;
 use hush_proto::relay::{Cap, Role};
 use hush_vault::{Member, Rule, Vouched};
@@ -113,6 +113,17 @@ impl Call<'_> {
             vouched.retain(|hash| on_disk.contains(hash) && !removed.contains(hash));
             vouched.extend(added);
         })?)
+    }
+
+    /// Drops those of `approvers` that have said goodbye, from the files and from the seal, and returns them.
+    pub(crate) fn collect_goodbyes(&self, approvers: &[Peer]) -> Result<Vec<Peer>> {
+        let gone = goodbye::collect(self.context, approvers)?;
+        gone.iter().try_for_each(|peer| self.stop_vouching_for(peer)).map(|()| gone)
+    }
+
+    /// The seal of a locked vault has to wait for its next change of pairings.
+    pub(crate) fn stop_vouching_for(&self, peer: &Peer) -> Result<()> {
+        if self.vault().is_locked() { Ok(()) } else { self.vouch(Vouched::new(), &hashes([peer])) }
     }
 
     pub(crate) fn has_reader(&self) -> bool {

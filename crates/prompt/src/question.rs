@@ -13,7 +13,7 @@ pub struct Question {
     pub detail: Vec<String>,
     /// What the requester shows too.
     pub code: String,
-    /// Offers to allow once.
+    /// Offers to allow once. With no grant either, the button says just "Allow".
     pub once: bool,
     /// Offers to allow for this long.
     pub grant: Option<Duration>,
@@ -54,7 +54,8 @@ impl Question {
     pub(crate) fn buttons(&self) -> Vec<Button> {
         let once = self.once.then(|| Button { label: "Allow once".into(), key: "y" });
         let grant = self.grant.map(|grant| Button { label: format!("Allow for {}", span(grant)), key: "a" });
-        once.into_iter().chain(grant).collect()
+        let plain = (once.is_none() && grant.is_none()).then(|| Button { label: "Allow".into(), key: "y" });
+        once.into_iter().chain(grant).chain(plain).collect()
     }
 }
 

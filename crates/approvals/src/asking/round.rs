@@ -20,10 +20,14 @@ const WITHDRAW_WAIT: Duration = Duration::from_secs(2);
 /// What the reader of one approver's box heard, or `None` for a cancel.
 type Event = Option<(usize, Result<Vec<String>>)>;
 
+/// Is told of each approver that answers by leaving.
+type OnGoodbye<'a> = &'a dyn Fn(&Peer) -> Result<()>;
+
 struct Round<'a> {
     context: &'a Context,
     device: Device,
     goals: &'a [Goal],
+    on_goodbye: OnGoodbye<'a>,
     requests: Vec<Addressed>,
     /// By request. `None` is an answer that is no Allow.
     answers: BTreeMap<usize, Option<Allow>>,
@@ -33,8 +37,8 @@ struct Round<'a> {
 
 impl Inquiry<'_> {
     /// Asks those of `approvers` whom the goals name, until every goal is met.
-    pub fn ask_approvers(&self, approvers: &[Peer], goals: &[Goal]) -> Result<Allowed> {
-        let mut round = self.round(approvers, goals)?;
+    pub fn ask_approvers(&self, approvers: &[Peer], goals: &[Goal], on_goodbye: OnGoodbye) -> Result<Allowed> {
+        let mut round = self.round(approvers, goals, on_goodbye)?;
         let names: Vec<_> = round.requests.iter().map(|request| request.peer.name.as_str()).collect();
         self.context.ui.awaiting_approval(&self.code, &names.join(", "));
         let outcome = round.run(self.deadline);
@@ -60,7 +64,7 @@ impl Inquiry<'_> {
         }
     }
 
-    fn round<'a>(&'a self, approvers: &[Peer], goals: &'a [Goal]) -> Result<Round<'a>> {
+    fn round<'a>(&'a self, approvers: &[Peer], goals: &'a [Goal], on_goodbye: OnGoodbye<'a>) -> Result<Round<'a>> {
         let (context, device) = (self.context, peers::device(&self.context.home)?);
         let (mut requests, mut obstacle) = (Vec::new(), Refusal::TooFewApprovers);
         for peer in approvers {
@@ -75,7 +79,7 @@ impl Inquiry<'_> {
             }
         }
         let (answers, ignored, unreachable) = Default::default();
-        let round = Round { context, device, goals, requests, answers, ignored, unreachable };
+        let round = Round { context, device, goals, on_goodbye, requests, answers, ignored, unreachable };
         if round.is_within_reach() { Ok(round) } else { Err(obstacle.into()) }
     }
 }
@@ -148,6 +152,7 @@ impl Round<'_> {
             }
             Err(Rejection::WrongKind) if goodbye::is_from(peer, wire, &self.device) => {
                 goodbye::accept(self.context, peer)?;
+                (self.on_goodbye)(peer)?;
                 let refusal = Refusal::Left(peer.name.clone());
                 self.answers.insert(index, None);
                 if self.is_within_reach() { Ok(()) } else { Err(refusal.into()) }

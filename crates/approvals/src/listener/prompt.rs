@@ -49,7 +49,8 @@ impl Prompt {
             what: request.summary.clone(),
             detail: request.detail.iter().cloned().chain(host.map(|host| format!("host: {host}"))).collect(),
             code: request.code.clone(),
-            once: true,
+            // `hush allow` asks for hours, which its summary gives.
+            once: request.action != "allow",
             grant: request.ttl_seconds.map(|seconds| Duration::from_secs(seconds.into())),
             timeout: time_until(request.expires),
         };

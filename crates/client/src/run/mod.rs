@@ -72,10 +72,14 @@ pub(crate) fn stand_in_for(launch: Launch, cancel: &Cancel, signals: Signals) ->
 pub fn allow(context: &Context, sets: &Choice, folder: Option<&Path>, life: Duration) -> Result<Option<GrantInfo>> {
     let context = &context.in_dir(folder.unwrap_or(&context.dir))?;
     let (sources, _) = sets::choose(sets, &context.dir)?;
-    if let Some(forwarded) = sources.iter().find(|source| source.peer.is_some()) {
-        context.ui.note(&format!("{forwarded} is not covered: only the machine that holds a set can allow it"));
-    }
     let sets = sets::local(&sources);
+    if let Some(forwarded) = sources.iter().find(|source| source.peer.is_some()) {
+        let uncovered = ClientError::NotAllowableHere(forwarded.to_string());
+        if sets.is_empty() {
+            return Err(uncovered.into());
+        }
+        context.ui.note(&uncovered.to_string());
+    }
     links::pick_up_answers(context, &sets);
     perform(context, Allow { sets, folder: folder.map(|_| context.dir.clone().into()), life })
 }

@@ -10,7 +10,7 @@ use hush_base::{Context, Home, Kind, Result};
 use super::socket::{self, Stream};
 use super::wire::{self, Event, Reply, Status};
 use super::{RUNNING, process};
-use crate::{Caller, KeeperError, Operation, key};
+use crate::{Caller, KeeperError, Operation};
 
 /// How long a keeper may take to say hello.
 const GREETING_PATIENCE: Duration = Duration::from_secs(10);
@@ -94,9 +94,12 @@ impl Connection {
                 Event::PairingCode(code) => context.ui.pairing_code(&code)?,
                 Event::ProveOwner { nonce, purpose } => {
                     let facts = wire::owner_facts(&nonce, &request, std::process::id());
-                    let proof = match key::unwrap_for(context, &purpose) {
-                        Ok((key, _)) => Some(key.sign(wire::OWNER_PROOF, &facts)),
-                        Err(error) if error.kind() == Kind::Refused => None,
+                    let proof = match purpose.ask_in_turn(context) {
+                        Ok(key) => Some(key.sign(wire::OWNER_PROOF, &facts)),
+                        Err(error) if error.kind() == Kind::Refused => {
+                            context.ui.note(&error.cause());
+                            None
+                        }
                         Err(error) => return Err(error),
                     };
                     wire::send(stream, &Reply::Proof(proof)).map_err(stopped)?;

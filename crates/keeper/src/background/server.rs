@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::{Duration, Instant, SystemTime};
 use std::{fs, thread};
 
-use hush_approvals::clock::{after, now};
+use hush_approvals::clock::{Millis, after, now};
 use hush_base::{Cancel, Context, Error, Home, Result, Ui};
 use secrecy::SecretString;
 
@@ -25,8 +25,8 @@ const GRACE: Duration = Duration::from_secs(2);
 pub(super) struct Server {
     keeper: Keeper,
     home: Home,
-    status: Status,
-    /// Counts while the wall clock is set back, as `status.ends` does while the machine sleeps.
+    ends: Millis,
+    /// Counts while the wall clock is set back, as `ends` does while the machine sleeps.
     awake_until: Instant,
     program: (PathBuf, Option<(u64, SystemTime)>),
     ending: Cancel,
@@ -35,12 +35,10 @@ pub(super) struct Server {
 
 impl Server {
     pub fn new(keeper: Keeper, home: Home, life: Duration) -> Self {
-        let status =
-            Status { process: std::process::id(), ends: after(now(), life), has_screen: keeper.screen().is_some() };
         let program = std::env::current_exe().unwrap_or_default();
         let program = (program.clone(), fingerprint(&program));
-        let awake_until = Instant::now() + life;
-        Self { keeper, home, status, awake_until, program, ending: Cancel::default(), rest: Rest::start() }
+        let (ends, awake_until) = (after(now(), life), Instant::now() + life);
+        Self { keeper, home, ends, awake_until, program, ending: Cancel::default(), rest: Rest::start() }
     }
 
     /// Serves until the time is up, someone locks the vault, or the socket is no longer this keeper's.
@@ -68,7 +66,7 @@ impl Server {
 
     /// Whether it is in date, and hush has not been upgraded under it.
     fn is_current(&self) -> bool {
-        now() < self.status.ends && Instant::now() < self.awake_until && fingerprint(&self.program.0) == self.program.1
+        now() < self.ends && Instant::now() < self.awake_until && fingerprint(&self.program.0) == self.program.1
     }
 
     fn serve(&self, stream: Stream) {
@@ -88,7 +86,8 @@ impl Server {
         if version != wire::VERSION || self.ending.check().is_err() {
             return Ok(());
         }
-        wire::send(&stream, &self.status)?;
+        let status = Status { process: std::process::id(), ends: self.ends, has_screen: self.keeper.shows_dialogs() };
+        wire::send(&stream, &status)?;
         let frame = wire::read_frame(&stream)?;
         let (mut caller, request) = wire::parse_request(&frame)?;
         caller.session = session;
@@ -98,9 +97,9 @@ impl Server {
         let cancel = context.cancel.clone();
         let _hook = self.ending.on_fire(move || cancel.fire());
         let proofs = ui.clone().listen(context.cancel.clone());
-        let proves_owner = |purpose: &str| {
+        let proves_owner = |purpose| {
             let nonce = hush_api::random();
-            ui.tell(&Event::ProveOwner { nonce, purpose: purpose.into() });
+            ui.tell(&Event::ProveOwner { nonce, purpose });
             let facts = wire::owner_facts(&nonce, &frame, process);
             let proof = proofs.recv().ok().flatten();
             Ok(proof.is_some_and(|proof| self.keeper.vault.verify(wire::OWNER_PROOF, &facts, &proof)))

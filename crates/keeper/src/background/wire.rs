@@ -22,6 +22,7 @@ use serde::{Deserialize, Serialize};
 use zeroize::Zeroizing;
 
 use crate::Caller;
+use crate::key::Purpose;
 use crate::operations::AnyOperation;
 
 pub(super) const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -58,7 +59,7 @@ pub(super) enum Event {
     /// Asks for the vault key's tag on [`owner_facts`].
     ProveOwner {
         nonce: [u8; 32],
-        purpose: String,
+        purpose: Purpose,
     },
     /// The operation's output follows, in a frame of its own.
     Done,

@@ -1,21 +1,27 @@
 //! Getting what [`Demand::need`] says is missing, until nothing is.
 
+use std::fs::File;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use hush_api::random;
 use hush_approvals::clock::{after, now};
-use hush_approvals::{Consent, Forwarded, Goal, GrantOffer, Inquiry, Peer, Refusal, THIS_SCREEN, goodbye, host_name};
-use hush_base::Result;
+use hush_approvals::{Allowed, Consent, Forwarded, Goal, GrantOffer, Inquiry, Peer, Refusal, THIS_SCREEN, host_name};
+use hush_base::{Error, Result};
 use hush_prompt::Screen;
 use hush_proto::relay::{Role, Via};
-use hush_vault::{Rule, SetInfo, Vouched};
+use hush_vault::{Rule, SetInfo};
 
 use super::decide::{Demand, Need, Vote};
+use super::grants::GrantQuery;
 use super::wording::quote;
 use super::{Action, Change, GRANT_LIFE, Grant, Output, Passed, Run};
 use crate::Call;
+use crate::key::Purpose;
 
 const AGENT_GRANT_LIFE: Duration = Duration::from_hours(1);
+const MOVE_KEEPER: &str =
+    "the keeper asks on the screen where the vault was unlocked; to move it, run `hush unlock` at another";
 /// A second dialog within this time suggests `hush allow`.
 const SOON_AFTER: Duration = Duration::from_secs(10 * 60);
 
@@ -23,7 +29,7 @@ pub(super) struct Asking<'a> {
     call: &'a Call<'a>,
     action: &'a Action<'a>,
     sets: &'a [&'a SetInfo],
-    demand: &'a Demand,
+    demand: Demand,
     inquiry: Inquiry<'a>,
 }
 
@@ -32,7 +38,7 @@ impl<'a> Asking<'a> {
         call: &'a Call,
         action: &'a Action,
         sets: &'a [&'a SetInfo],
-        demand: &'a Demand,
+        demand: Demand,
         forwarded: &'a [Forwarded],
     ) -> Self {
         let mut inquiry = Inquiry {
@@ -64,7 +70,8 @@ impl<'a> Asking<'a> {
         Self { call, action, sets, demand, inquiry }
     }
 
-    pub fn meet(&self, mut peers: Vec<Peer>) -> Result<Passed> {
+    /// `query_now` gives what a grant would have to cover after a wait, if that may have changed.
+    pub fn meet(mut self, mut peers: Vec<Peer>, query_now: impl Fn() -> Option<GrantQuery>) -> Result<Passed> {
         let (mut passed, mut votes) = (Passed::default(), Vec::new());
         loop {
             let grants = self.call.keeper.grants.live(&peers)?;
@@ -77,11 +84,18 @@ impl<'a> Asking<'a> {
                 }
                 Need::ThisScreen => (vec![self.ask_about_forwarding(&approvers)?], false),
                 Need::Named(goals) => {
-                    let allowed = self.inquiry.ask_approvers(&approvers, &goals)?;
+                    let allowed = self.ask_approvers(&approvers, &goals)?;
                     passed.forwarded = allowed.forwarded;
                     (allowed.consents, true)
                 }
-                Need::Anyone { fingerprint } => match self.ask_anyone(&approvers, fingerprint) {
+                // The dialog that is ahead of this one may give a grant, so all is decided again after it.
+                Need::Anyone { fingerprint } if passed.turn.is_none() && self.screen_for(fingerprint).is_ok() => {
+                    passed.turn = Some(self.take_turn()?);
+                    peers = self.call.peers_noting(drop)?;
+                    self.demand.query = query_now().or(self.demand.query.take());
+                    continue;
+                }
+                Need::Anyone { fingerprint } => match self.ask_anyone(&approvers, fingerprint, &mut passed.turn) {
                     Err(error) if self.passphrase_serves(error.variant(), fingerprint)? => {
                         return Ok(Passed { by_passphrase: true, ..passed });
                     }
@@ -96,52 +110,70 @@ impl<'a> Asking<'a> {
     }
 
     /// This screen if it can serve, else every paired approver.
-    fn ask_anyone(&self, approvers: &[Peer], fingerprint: bool) -> Result<Consent> {
-        let is_unguarded = self.call.is_unguarded()?;
-        let passed_on = match self.call.keeper.screen() {
-            None if matches!(self.action, Action::Change(_)) && !is_unguarded && !self.call.vault().is_sealed() => {
-                Refusal::NobodyLeft
-            }
-            None => Refusal::NobodyToAsk,
-            Some(_) if self.call.caller.paired_only => Refusal::NobodyPaired,
-            Some(screen) if fingerprint && !screen.reads_fingerprints() => Refusal::NoFingerprint,
-            Some(screen) => match self.ask_here(screen, fingerprint) {
+    fn ask_anyone(&self, approvers: &[Peer], fingerprint: bool, turn: &mut Option<File>) -> Result<Consent> {
+        let is_guarded_change = !self.call.is_unguarded()? && matches!(self.action, Action::Change(_));
+        let passed_on = match self.screen_for(fingerprint) {
+            Ok(screen) => match self.ask_here(screen, fingerprint) {
                 Err(ref error) if let Some(failure @ Refusal::DialogFailed(_)) = error.variant() => failure.clone(),
                 decided => return decided,
             },
+            Err(Refusal::NobodyToAsk) if is_guarded_change && !self.call.vault().is_sealed() => Refusal::NobodyLeft,
+            Err(refusal) => refusal,
         };
+        *turn = None;
         if approvers.is_empty() {
-            if self.call.vault().is_sealed() {
-                self.note_ways_without_screen(&passed_on);
-            }
-            return Err(passed_on.into());
+            return Err(self.with_ways_without_screen(passed_on));
         }
         let anyone = Goal::any_of(approvers.iter().map(|peer| peer.spk), fingerprint);
-        Ok(self.inquiry.ask_approvers(approvers, &[anyone])?.consents.pop().ok_or(passed_on)?)
+        Ok(self.ask_approvers(approvers, &[anyone])?.consents.pop().ok_or(passed_on)?)
     }
 
-    fn note_ways_without_screen(&self, refusal: &Refusal) {
-        let keeper_has_none = matches!(refusal, Refusal::NobodyToAsk | Refusal::DialogFailed(_));
-        if keeper_has_none
-            && self.call.caller.variables.iter().any(|name| name == "DISPLAY" || name == "WAYLAND_DISPLAY")
-        {
-            self.call.note(
-                "the keeper asks on the screen where the vault was unlocked; to move it, run `hush lock` and unlock at another",
-            );
+    /// This screen, or why it cannot be asked.
+    fn screen_for(&self, fingerprint: bool) -> Result<&Screen, Refusal> {
+        match self.call.keeper.screen() {
+            None => Err(Refusal::NobodyToAsk),
+            Some(_) if self.call.caller.paired_only => Err(Refusal::NobodyPaired),
+            Some(screen) if fingerprint && !screen.reads_fingerprints() => Err(Refusal::NoFingerprint),
+            Some(screen) => Ok(screen),
+        }
+    }
+
+    fn ask_approvers(&self, approvers: &[Peer], goals: &[Goal]) -> Result<Allowed> {
+        self.inquiry.ask_approvers(approvers, goals, &|peer| self.call.stop_vouching_for(peer))
+    }
+
+    /// Tells the owner of a protected vault what else can be done about `refusal`.
+    fn with_ways_without_screen(&self, refusal: Refusal) -> Error {
+        if !self.call.vault().is_sealed() {
+            return refusal.into();
+        }
+        if matches!(refusal, Refusal::DialogFailed(_)) {
+            return Error::from(refusal).hint(MOVE_KEEPER);
+        }
+        let has_display = self.call.caller.variables.iter().any(|name| name == "DISPLAY" || name == "WAYLAND_DISPLAY");
+        if refusal == Refusal::NobodyToAsk && has_display {
+            self.call.note(MOVE_KEEPER);
         }
         let is_masked_run =
             matches!(self.action, Action::Run(Run { output: Output::Masked, .. }) | Action::Credential { .. });
-        if (keeper_has_none || *refusal == Refusal::NobodyPaired) && is_masked_run && self.demand.is_grantable() {
+        let is_nobody_there = matches!(refusal, Refusal::NobodyToAsk | Refusal::NobodyPaired);
+        if is_nobody_there && is_masked_run && self.demand.is_grantable() {
             self.call.note("with no screen, `hush allow` takes the passphrase for a day's runs");
         }
+        refusal.into()
+    }
+
+    fn take_turn(&self) -> Result<File> {
+        self.call.context.ui.awaiting_approval(&self.inquiry.code, THIS_SCREEN);
+        // A host can answer its own prompt and leave the hook's dialog up, which must hold up no other.
+        self.inquiry.take_turn(if matches!(self.action, Action::Tool { .. }) { "tools" } else { "screen" })
     }
 
     fn ask_here(&self, screen: &Screen, fingerprint: bool) -> Result<Consent> {
-        self.call.context.ui.awaiting_approval(&self.inquiry.code, THIS_SCREEN);
-        // A host can answer its own prompt and leave the hook's dialog up, which must hold up no other.
-        let _turn =
-            self.inquiry.take_turn(if matches!(self.action, Action::Tool { .. }) { "tools" } else { "screen" })?;
-        self.inquiry.ask_screen(screen, fingerprint)
+        let outcome = self.inquiry.ask_screen(screen, fingerprint);
+        let has_failed = outcome.as_ref().is_err_and(|it| matches!(it.variant(), Some(Refusal::DialogFailed(_))));
+        self.call.keeper.last_dialog_failed.store(has_failed, Ordering::Relaxed);
+        outcome
     }
 
     /// The listener shows one request of each requester at a time, so this takes no turn.
@@ -172,19 +204,16 @@ impl<'a> Asking<'a> {
             }
             _ => self.inquiry.wording.detail.clone(),
         };
-        detail.iter().for_each(|line| self.call.note(&line.text));
-        (self.call.proves_owner)(&self.inquiry.wording.summary)
+        let detail = detail.into_iter().map(|line| line.text).collect();
+        (self.call.proves_owner)(Purpose { summary: self.inquiry.wording.summary.clone(), detail })
     }
 
     /// Looks whether an approver that gave one of `grants` has said goodbye since, and drops it from `peers` if so.
     fn any_giver_has_left(&self, grants: &[&Grant], peers: &mut Vec<Peer>) -> Result<bool> {
         let gave_one =
             |peer: &&Peer| peer.kind == Role::Approver && grants.iter().any(|it| it.pairing == Some(peer.pairing()));
-        let gone = goodbye::collect(self.call.context, &peers.iter().filter(gave_one).cloned().collect::<Vec<_>>())?;
+        let gone = self.call.collect_goodbyes(&peers.iter().filter(gave_one).cloned().collect::<Vec<_>>())?;
         peers.retain(|peer| gone.iter().all(|gone| gone.pairing() != peer.pairing()));
-        if !gone.is_empty() && !self.call.vault().is_locked() {
-            self.call.vouch(Vouched::new(), &Vouched::new())?;
-        }
         Ok(!gone.is_empty())
     }
 

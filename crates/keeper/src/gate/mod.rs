@@ -4,6 +4,7 @@ mod action;
 mod asking;
 mod decide;
 mod grants;
+mod guard;
 mod release;
 mod risky;
 mod shield;
@@ -12,13 +13,14 @@ mod transfer;
 mod within;
 mod wording;
 
+use std::fs::File;
 use std::time::Duration;
 
-use hush_approvals::{Consent, Peer, Refusal, guard, hash, peers};
+use hush_approvals::{Consent, Peer, Refusal, hash, peers};
 use hush_base::Result;
 use hush_base::journal::Event;
 use hush_proto::relay::{ForwardedSecret, Role, Via};
-use hush_vault::{Rule, SetInfo, Snapshot};
+use hush_vault::{Ref, Rule, SetInfo, Snapshot};
 
 pub(crate) use self::action::{Action, Change};
 pub use self::action::{Output, Run, SetSource};
@@ -42,6 +44,8 @@ pub(crate) struct Passed {
     forwarded: Vec<Vec<ForwardedSecret>>,
     by_grant: bool,
     by_passphrase: bool,
+    /// Keeps the next dialog waiting until what this one gave has been recorded.
+    turn: Option<File>,
 }
 
 impl Call<'_> {
@@ -58,7 +62,7 @@ impl Call<'_> {
 
     /// Meets the rules of `sets` for an action that decrypts nothing.
     pub(crate) fn permit(&self, action: &Action, sets: &[&SetInfo]) -> Result<()> {
-        self.pass(action, sets, self.grant_query(action, &[])).map(drop)
+        self.pass(action, sets, &[]).map(drop)
     }
 
     /// Whether [`Self::permit`] would ask nobody.
@@ -99,35 +103,26 @@ impl Call<'_> {
         Ok(())
     }
 
-    /// Whether this machine has never had anyone to ask. It may then change its own settings, or it could not be set up.
-    pub(crate) fn is_unguarded(&self) -> Result<bool> {
-        let home = &self.context.home;
-        if self.keeper.screen().is_some() || peers::all(home)?.iter().any(|peer| peer.kind == Role::Approver) {
-            guard::raise(home)?;
-        }
-        Ok(guard::load(home)?.is_none())
-    }
-
     fn pass_with(&self, action: &Action, snapshots: &[Snapshot], others: &[SetInfo]) -> Result<Passed> {
         let sets: Vec<_> = snapshots.iter().map(Snapshot::info).chain(others).collect();
-        let passed = self.pass(action, &sets, self.grant_query(action, snapshots))?;
+        let passed = self.pass(action, &sets, snapshots)?;
         // A name that stays unseen is only shown once more, which is no reason to fail.
         if passed.was_seen()
             && let Err(cause) = snapshots.iter().try_for_each(|set| self.sets().mark_seen(set))
         {
             self.note(cause.to_string());
         }
-        Ok(passed)
+        Ok(Passed { turn: None, ..passed })
     }
 
-    fn pass(&self, action: &Action, sets: &[&SetInfo], query: Option<GrantQuery>) -> Result<Passed> {
+    fn pass(&self, action: &Action, sets: &[&SetInfo], snapshots: &[Snapshot]) -> Result<Passed> {
         // The rules and approvers of a locked vault could be anyone's writing.
         if sets.iter().any(|set| set.needs_vault()) || action.is_for_the_owner() {
             self.require_unlocked()?;
         }
         let (mut rules, forwarded) = (rules_of(action, sets), action.forwarded());
-        if self.is_free(action)? {
-            rules.retain(|rule| matches!(rule, Rule::Quorum { .. }));
+        if let Action::Change(change) = action {
+            self.ease_for_setup(change, &mut rules)?;
         }
         let this_screen = matches!(action, Action::Forward { .. });
         if rules.is_empty() && forwarded.is_empty() && !this_screen {
@@ -136,23 +131,23 @@ impl Call<'_> {
         let peers = self.peers()?;
         let holder = |name| peers::named(&peers, Role::Approver, name).map(|peer: &Peer| peer.spk);
         let holders = forwarded.iter().map(|set| holder(&set.peer)).collect::<Result<_, _>>()?;
-        let demand = Demand { rules, holders, this_screen, query };
-        let outcome = Asking::new(self, action, sets, &demand, &forwarded).meet(peers);
+        let demand = Demand { rules, holders, this_screen, query: self.grant_query(action, snapshots) };
+        let query_now = || self.grant_query(action, &self.seen_since(snapshots)?);
+        let outcome = Asking::new(self, action, sets, demand, &forwarded).meet(peers, query_now);
         // An Allow that crosses a cancel releases nothing.
         let outcome = self.context.cancel.check().and(outcome);
         self.record(action, sets, &outcome);
         outcome
     }
 
-    /// Whether `action` is a change that a machine with nobody to ask must be able to make. Nothing is, under a seal.
-    fn is_free(&self, action: &Action) -> Result<bool> {
-        let Action::Change(change) = action else { return Ok(false) };
-        if self.is_unguarded()? {
-            return Ok(!self.vault().is_sealed());
-        }
-        let was_left = guard::load(&self.context.home)?.is_some_and(|guard| guard.approver_left);
-        let is_alone = self.keeper.screen().is_none() && self.approvers()?.is_empty();
-        Ok(matches!(change, Change::Pair { .. }) && was_left && is_alone && !self.vault().is_sealed())
+    /// The same `snapshots` again, if they have a name that was unseen and nothing else of them has changed.
+    fn seen_since(&self, snapshots: &[Snapshot]) -> Option<Vec<Snapshot>> {
+        snapshots.iter().flat_map(|set| &set.info().secrets).find(|secret| secret.unseen)?;
+        let again = |then: &Snapshot| {
+            let now = self.sets().snapshot(&Ref::Set(then.info().name.clone())).ok()?;
+            (now.digest() == then.digest() && now.info().team_id() == then.info().team_id()).then_some(now)
+        };
+        snapshots.iter().map(again).collect()
     }
 
     /// What a grant would have to cover, for an action that can have one.

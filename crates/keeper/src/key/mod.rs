@@ -11,7 +11,8 @@ mod unlock;
 use hush_base::Result;
 use hush_vault::{Key, StoredKey};
 
-pub(crate) use self::passphrase::unwrap_for;
+pub(crate) use self::passphrase::Purpose;
+use self::passphrase::unwrap_for;
 pub(crate) use self::protect::offer_protection;
 pub use self::protect::{NewProtection, protect};
 pub use self::recover::recover;

@@ -5,12 +5,34 @@ use std::sync::Arc;
 use hush_base::{Context, Result, Ui};
 use hush_vault::{Callbacks, Error as VaultError, Key, StoredKey, WrappedKey};
 use secrecy::{ExposeSecret, SecretString};
+use serde::{Deserialize, Serialize};
 
+use super::unlock::take_turn;
 use crate::KeeperError;
 use crate::host::vault_in;
 
 const TRIES: usize = 3;
 const PROMPT: &str = "Vault passphrase";
+
+/// What a passphrase is to allow, in place of an approval.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Purpose {
+    pub summary: String,
+    pub detail: Vec<String>,
+}
+
+impl Purpose {
+    /// Shows it and asks for the passphrase, once no other command is doing so.
+    pub fn ask_in_turn(&self, context: &Context) -> Result<Key> {
+        let _turn = take_turn(context)?;
+        self.show_detail(context);
+        unwrap_for(context, &self.summary).map(|(key, _)| key)
+    }
+
+    pub(super) fn show_detail(&self, context: &Context) {
+        self.detail.iter().for_each(|line| context.ui.note(line));
+    }
+}
 
 /// Through the plugin if there is one and it works, else for the passphrase.
 pub(super) fn unwrap(context: &Context, wrapped: &WrappedKey) -> Result<Key> {
@@ -27,7 +49,7 @@ pub(super) fn unwrap(context: &Context, wrapped: &WrappedKey) -> Result<Key> {
 
 /// For a passphrase that also stands for an approval. The prompt says of what, so that a program cannot have its
 /// own change allowed by someone who thinks that they are only unlocking.
-pub(crate) fn unwrap_for(context: &Context, purpose: &str) -> Result<(Key, SecretString)> {
+pub(super) fn unwrap_for(context: &Context, purpose: &str) -> Result<(Key, SecretString)> {
     ask(context, &wrapped(context)?, &format!("{PROMPT}, to {purpose}"))
 }
 
@@ -43,13 +65,16 @@ pub(super) fn wrapped(context: &Context) -> Result<WrappedKey> {
 }
 
 fn ask(context: &Context, wrapped: &WrappedKey, prompt: &str) -> Result<(Key, SecretString)> {
-    let mut tries_left = TRIES;
+    let (mut tries_left, mut shown) = (TRIES, prompt.to_owned());
     loop {
         context.cancel.check()?;
         tries_left -= 1;
-        let passphrase = context.ui.passphrase(prompt)?;
+        let passphrase = context.ui.passphrase(&shown)?;
         match wrapped.unlock_with_passphrase(&passphrase) {
-            Err(VaultError::WrongPassphrase) if tries_left > 0 => context.ui.note("wrong passphrase; try again"),
+            // In the prompt, since whoever types into a dialog may see no notes.
+            Err(VaultError::WrongPassphrase) if tries_left > 0 => {
+                shown = format!("Wrong passphrase; try again. {prompt}")
+            }
             outcome => return Ok((outcome?, passphrase)),
         }
     }

@@ -9,7 +9,7 @@ use hush_vault::{Key, PluginIdentity, Protection, Rule, SetInfo, StoredKey, Vaul
 use secrecy::ExposeSecret;
 
 use super::passphrase::{self, PluginUi};
-use super::{DEFAULT_LIFE, FILE_KEY_NOTICE, unlock, unwrap_for};
+use super::{DEFAULT_LIFE, FILE_KEY_NOTICE, Purpose, unlock, unwrap_for};
 use crate::gate::{Action, Change};
 use crate::host::{Keeper, vault_in};
 use crate::names::all;
@@ -71,7 +71,10 @@ pub fn protect(context: &Context, caller: &Caller, protection: NewProtection) ->
         vault = unlocked;
     }
     let keeper = Keeper::in_this_process(vault, &context.home, None);
-    let proves_owner = |purpose: &str| Ok(gave_passphrase || unwrap_for(context, purpose).is_ok());
+    let proves_owner = |purpose: Purpose| {
+        purpose.show_detail(context);
+        Ok(gave_passphrase || unwrap_for(context, &purpose.summary).is_ok())
+    };
     let (sets, peers) = keeper.serve(context, caller, &proves_owner, |call| {
         let sets = call.every_rule()?;
         call.permit(&Action::Change(change), &sets.iter().collect::<Vec<_>>())?;

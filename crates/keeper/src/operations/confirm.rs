@@ -49,7 +49,7 @@ impl Operation for WhoApproves {
 
     fn perform(&self, call: &Call) -> Result<Option<String>> {
         call.is_unguarded()?;
-        if call.keeper.screen().is_some() && !call.caller.paired_only {
+        if call.keeper.shows_dialogs() && !call.caller.paired_only {
             return Ok(Some(THIS_SCREEN.into()));
         }
         Ok(Some(all(call.approvers()?.iter().map(|peer| &peer.name))).filter(|names| !names.is_empty()))

@@ -40,7 +40,7 @@ pub use self::forward::{Forward, Share, Unshare};
 pub use self::grants::{Allow, ListGrants, Revoke};
 pub use self::history::{History, Purge, Undo, Undone};
 pub use self::manage::{ListSets, Mark, MarkChange, Remove, SetRule};
-pub use self::pairing::{Pair, Unpair};
+pub use self::pairing::{ListPairings, Pair, Unpair};
 pub use self::read::{Purpose, Read};
 pub use self::receive::{Receive, ReceiveAnswer, ReceiveAside, Received};
 pub use self::run::Variable;
@@ -90,8 +90,8 @@ macro_rules! requests {
 }
 
 requests! {
-    Admit, Allow, Bind, BindKnown, Confirm, ConfirmRequest, ConfirmTool, ForgetAsksBut, Forward, KeepAsk, KeyToPrintAnswer, ListGrants, ListSets, Mark, Pair, Read,
-    Receive, ReceiveAnswer, ReceiveAside, Remove, Reserve, Revoke, Run, SetRule, Share, Shield, Store, StoreKeptAnswer, Unpair,
+    Admit, Allow, Bind, BindKnown, Confirm, ConfirmRequest, ConfirmTool, ForgetAsksBut, Forward, KeepAsk, KeyToPrintAnswer, ListGrants, ListPairings, ListSets,
+    Mark, Pair, Read, Receive, ReceiveAnswer, ReceiveAside, Remove, Reserve, Revoke, Run, SetRule, Share, Shield, Store, StoreKeptAnswer, Unpair,
     Unshare, WhoApproves,
     AddMember, DropMovedSets, InitTeam, JoinTeam, ListTeam, RemoveMember,
     Adopt, BeginEdit, Compare, CopyOrMove, Credential, History, Purge, SaveEdit, Undo,

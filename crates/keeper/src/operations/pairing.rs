@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use hush_approvals::pairing::{Invitation, NewApprover, PeerInfo};
-use hush_approvals::{Peer, PeerError, Refusal, goodbye, guard, peers};
+use hush_approvals::guard::{self, Guard};
+use hush_approvals::pairing::{self, Invitation, NewApprover, PeerInfo};
+use hush_approvals::{Peer, PeerError, Refusal, goodbye, peers};
 use hush_base::{Error, Result};
 use hush_proto::BaseUrl;
 use hush_proto::relay::{Role, relay_url};
@@ -30,6 +31,19 @@ pub struct Pair {
 #[derive(Serialize, Deserialize)]
 pub struct Unpair(pub String);
 
+/// This machine's pairings, less the approvers that have said goodbye.
+#[derive(Serialize, Deserialize)]
+pub struct ListPairings;
+
+impl Operation for ListPairings {
+    type Output = Vec<PeerInfo>;
+
+    fn perform(&self, call: &Call) -> Result<Vec<PeerInfo>> {
+        call.collect_goodbyes(&peers::all(&call.context.home)?)?;
+        pairing::list(&call.context.home)
+    }
+}
+
 impl Operation for Pair {
     type Output = PeerInfo;
 
@@ -38,10 +52,10 @@ impl Operation for Pair {
         let relay = relay_url(&self.relay).map_err(Error::usage)?;
         let invitation = Invitation::new(relay.clone())?;
         call.despite_goodbyes(|| approve_pairing(call, &relay))?;
-        let NewApprover { peer, is_first } =
+        let NewApprover { peer, earlier_guard } =
             invitation.send(call.context, &self.name, self.timeout.min(LONGEST_WAIT))?;
-        if is_first && !call.vault().is_sealed() {
-            keep_way_back(call, &peer)?;
+        if earlier_guard.is_none_or(|guard| guard.awaits_fingerprint) && !call.vault().is_sealed() {
+            keep_way_back(call, &peer, earlier_guard)?;
         }
         call.vouch(trust::hashes([&peer]), &Vouched::new())?;
         Ok(PeerInfo::new(peer, &peers::device(&call.context.home)?))
@@ -71,13 +85,13 @@ fn approve_pairing(call: &Call, relay: &BaseUrl) -> Result<()> {
 
 /// Takes back a machine's first pairing if `peer` cannot meet a rule that was set for it, since from then on nobody could
 /// loosen that rule or pair another.
-fn keep_way_back(call: &Call, peer: &Peer) -> Result<()> {
+fn keep_way_back(call: &Call, peer: &Peer, earlier_guard: Option<Guard>) -> Result<()> {
     let alone = std::slice::from_ref(peer);
     let is_beyond_it =
-        |set: &SetInfo| set.rule == Rule::Fingerprint && trust::needs_recovery(&set.rule, || false, alone);
+        |set: &SetInfo| set.rule == Rule::Fingerprint && trust::needs_recovery(&set.rule, || call.has_reader(), alone);
     let Some(set) = call.every_rule()?.into_iter().find(is_beyond_it) else { return Ok(()) };
     goodbye::unpair(call.context, alone)?;
-    guard::forget(&call.context.home)?;
+    guard::restore(&call.context.home, earlier_guard)?;
     Err(KeeperError::FirstApproverGivesNoFingerprint { name: peer.name.clone(), set: set.name }.into())
 }
 
@@ -135,7 +149,7 @@ fn consequences(call: &Call, name: &str) -> Result<Vec<String>> {
 impl Call<'_> {
     /// Asks without waiting for an approver that has said goodbye, whether before the asking or in answer to it.
     fn despite_goodbyes(&self, ask: impl Fn() -> Result<()>) -> Result<()> {
-        goodbye::collect(self.context, &self.approvers()?)?;
+        self.collect_goodbyes(&self.approvers()?)?;
         match ask() {
             Err(error) if matches!(error.variant(), Some(Refusal::Left(_))) => ask(),
             Err(error) if matches!(error.variant(), Some(Refusal::TimedOut { .. })) => {

@@ -76,9 +76,11 @@ function offerAnswers(inbox, waiting) {
   /** @type {(label: string, decision: "once" | "session" | "deny", className: string) => HTMLElement} */
   const button = (label, decision, className) =>
     element("button", { className, onclick: () => attempt(answers, () => inbox.answer(waiting, decision)) }, label);
-  const { ttlSeconds } = waiting.request;
+  const { ttlSeconds, action } = waiting.request;
   const grant = ttlSeconds ? [button(`Allow for ${span(ttlSeconds)}`, "session", "grant")] : [];
-  const [deny, once] = [button("Deny", "deny", "danger"), button("Allow once", "once", "primary")];
+  // `hush allow` asks for hours, which its summary gives.
+  const allow = action === "allow" ? "Allow" : "Allow once";
+  const [deny, once] = [button("Deny", "deny", "danger"), button(allow, "once", "primary")];
   answers.append(...grant, guard(deny), once);
   $("answers").replaceWith(answers);
   $("deny-all").onclick = () => attempt(answers, () => inbox.denyAll());

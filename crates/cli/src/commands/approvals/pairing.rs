@@ -127,7 +127,7 @@ fn report(peer: &PeerInfo) {
 pub fn list(listing: &Listing) -> Result<()> {
     let headings = ["NAME", "ROLE", "RELAY", "SHARES", "SAFETY NUMBER"];
     let nothing = "nothing is paired; start with `hush approvals pair --relay URL`";
-    listing.print(&approvals::pairings(&terminal::context()?)?, nothing, headings, |peer| {
+    listing.print(&perform(&terminal::context()?, operations::ListPairings)?, nothing, headings, |peer| {
         let role = match peer.role {
             Role::Approver if peer.reserved => "approver (reserved, not asked)",
             Role::Approver => "approver",
