@@ -98,11 +98,12 @@ impl<'a> Cursor<'a> {
         inside.first().is_none_or(|byte| b" \r\n\"'{[]}".contains(byte)) || Self(inside).take_name().is_some()
     }
 
-    /// The name in the brackets, if this line is a heading such as `[mail]` or `[[servers.eu]]`.
+    /// What is in the brackets, if this line starts as a heading such as `[mail]` or `[[servers.eu]]` does.
     pub fn heading(&self) -> Option<&'a [u8]> {
-        let inside = self.line().strip_prefix(b"[")?.strip_suffix(b"]")?;
-        let name = inside.strip_prefix(b"[").and_then(|name| name.strip_suffix(b"]")).unwrap_or(inside);
-        name.iter().all(|byte| byte.is_ascii_alphanumeric() || b" _-.".contains(byte)).then_some(name)
+        let inside = self.0.strip_prefix(b"[")?;
+        let inside = inside.strip_prefix(b"[").unwrap_or(inside);
+        let length = inside.iter().take(LONGEST_NAME).position(|byte| b"],{\n".contains(byte))?;
+        (inside[length] == b']').then(|| &inside[..length])
     }
 
     pub fn starts_netrc_entry(&self) -> bool {

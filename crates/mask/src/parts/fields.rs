@@ -5,7 +5,7 @@
 
 use super::cursor::{CDATA, Cursor, Scalar};
 use super::{line, pem, private_key};
-use crate::sort::Name;
+use crate::sort::{Name, names_collection};
 
 const ANNOUNCERS: [&str; 5] = ["name", "key", "label", "ParameterKey", "OptionName"];
 const ANNOUNCED: [&str; 3] = ["value", "string", "ParameterValue"];
@@ -17,17 +17,10 @@ pub struct Field<'a> {
     pub name: Option<Name>,
     /// The name of the list, table or block that it is in.
     pub within: Option<Name>,
-    /// Tells that list, table or block from the others.
-    pub group: usize,
+    /// Tells that table or block from the others, unless it is a collection of credentials.
+    pub record: Option<usize>,
     pub value: Scalar<'a>,
     pub in_comment: bool,
-}
-
-impl<'a> Field<'a> {
-    /// Text that is no value, and so a credential only if it is random, as a table's keys may be.
-    fn unnamed(text: &'a [u8]) -> Self {
-        Self { name: None, within: None, group: 0, value: Scalar::bare(text), in_comment: true }
-    }
 }
 
 pub fn read(text: &[u8]) -> Vec<Field<'_>> {
@@ -61,8 +54,8 @@ struct Reader<'a> {
 #[derive(Clone, Copy, Default)]
 struct Group {
     name: Option<Name>,
-    /// How much of the text was left at its start.
-    id: usize,
+    /// How much of the text was left at its start, unless it is a collection of credentials.
+    record: Option<usize>,
 }
 
 /// A field such as `name`, which holds the name of a later one such as `value`.
@@ -96,10 +89,7 @@ impl<'a> Reader<'a> {
             self.blocks.truncate(self.blocks.partition_point(|&(opened_at, _)| opened_at < self.indentation));
             self.forget_announcement_within();
             if let Some(heading) = self.cursor.heading().filter(|_| self.depth() == 0) {
-                self.section = self.new_group(Some(Name::read(heading)).filter(|name| name.speaks_for_fields()));
-                self.announced = None;
-                self.fields.push(Field::unnamed(heading));
-                self.cursor.take_line();
+                self.start_section(heading);
             }
         }
         if self.cursor.starts_netrc_entry() {
@@ -113,6 +103,16 @@ impl<'a> Reader<'a> {
         let mut first = true;
         while !self.cursor.skip(b"\n") && !self.cursor.rest().is_empty() {
             self.item(&mut first);
+        }
+    }
+
+    /// Only the heading of a collection names its fields. `[auth]` and `[profile secrets-admin]` hold settings too.
+    fn start_section(&mut self, heading: &'a [u8]) {
+        (self.section, self.announced) = (Group::default(), None);
+        let is_name = heading.iter().all(|byte| byte.is_ascii_alphanumeric() || b" _-.".contains(byte));
+        if is_name && names_collection(heading) {
+            self.section = self.new_group(heading, Name::read(heading));
+            self.cursor.take_line();
         }
     }
 
@@ -137,7 +137,7 @@ impl<'a> Reader<'a> {
             [b' ' | b'\t' | b'\r' | b',' | b';' | b'&', ..] => self.cursor.advance(1),
             [b'{' | b'[', ..] => {
                 self.announced = None;
-                self.open_bracket(self.group().name);
+                self.open_bracket(self.group());
             }
             [b'}' | b']', ..] => {
                 if self.before_comment.as_ref().is_none_or(|place| place.brackets < self.brackets.len()) {
@@ -164,12 +164,19 @@ impl<'a> Reader<'a> {
 
     fn value(&mut self, spelling: &'a [u8], first_on_line: bool) {
         let name = self.name_for(spelling, false);
-        self.fields.push(Field::unnamed(spelling));
+        // A table may have tokens for its keys.
+        self.fields.push(Field {
+            name: None,
+            within: None,
+            record: None,
+            value: Scalar::bare(spelling),
+            in_comment: true,
+        });
         if self.cursor.opens_bracket() {
-            return self.open_bracket(Some(name));
+            return self.open_bracket(self.new_group(spelling, name));
         }
         if self.cursor.skip_block_opening() {
-            return self.blocks.push((self.indentation, self.new_group(Some(name))));
+            return self.blocks.push((self.indentation, self.new_group(spelling, name)));
         }
         let whole_line = (first_on_line && self.brackets.is_empty()).then(|| self.cursor.line());
         self.cursor.skip_annotation();
@@ -248,13 +255,13 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn open_bracket(&mut self, name: Option<Name>) {
-        self.brackets.push(self.new_group(name));
+    fn open_bracket(&mut self, group: Group) {
+        self.brackets.push(group);
         self.cursor.advance(1);
     }
 
-    fn new_group(&self, name: Option<Name>) -> Group {
-        Group { name, id: self.cursor.rest().len() }
+    fn new_group(&self, spelling: &[u8], name: Name) -> Group {
+        Group { name: Some(name), record: (!names_collection(spelling)).then_some(self.cursor.rest().len()) }
     }
 
     fn group(&self) -> Group {
@@ -262,8 +269,8 @@ impl<'a> Reader<'a> {
     }
 
     fn add(&mut self, name: Option<Name>, value: Scalar<'a>) {
-        let Group { name: within, id: group } = self.group();
-        self.fields.push(Field { name, within, group, value, in_comment: self.in_comment });
+        let Group { name: within, record } = self.group();
+        self.fields.push(Field { name, within, record, value, in_comment: self.in_comment });
     }
 }
 

@@ -15,7 +15,7 @@ use memchr::memmem;
 use zeroize::Zeroizing;
 
 use crate::find::{FRAGMENT, LONG, escapes};
-use crate::sort::{Name, is_never_masked, is_random, random_part};
+use crate::sort::{Name, is_never_masked, is_option, is_random, random_part};
 use cursor::Scalar;
 use fields::Field;
 
@@ -130,12 +130,11 @@ impl Parts {
 
     fn sort_fields(&mut self, fields: &[Field]) {
         let credentials = fields.iter().filter(|field| field.name == Some(Name::Secret) && !field.in_comment);
-        let records: HashSet<_> = credentials.map(|field| field.group).collect();
+        let records: HashSet<_> = credentials.filter_map(|field| field.record).collect();
         for field in fields {
             // A record that names its credential holds options too, as in `credentials: {password: …, sslmode: require}`.
-            let is_word = field.value.text.iter().all(|byte| byte.is_ascii_lowercase() || b"-_".contains(byte));
-            let is_option = is_word && field.name.is_some() && records.contains(&field.group);
-            let within = field.within.filter(|_| !is_option);
+            let is_beside_one = field.name.is_some() && field.record.is_some_and(|record| records.contains(&record));
+            let within = field.within.filter(|_| !(is_beside_one && is_option(field.value.text)));
             let layers = std::iter::successors(Some(field.value), |it| line::unwrapped(it.text).map(Scalar::bare));
             layers.take(DEEPEST).for_each(|value| self.sort_field(&Field { within, value, ..*field }));
         }

@@ -7,15 +7,17 @@ mod stock;
 
 use std::collections::HashSet;
 
-pub use name::Name;
+pub use name::{Name, names_collection};
 pub use random::{is_random, random_part};
-pub use shape::joined_password;
+pub use shape::{is_option, joined_password};
 pub use stock::{begins_stock_word, is_never_masked};
 
 /// Whether this is a setting such as `LOG_LEVEL=info`, whose masking would garble output and hide nothing.
 /// In doubt it is not.
 pub fn is_setting(name: &str, value: &[u8]) -> bool {
-    Name::read(name.as_bytes()).holds_setting(value)
+    let is_lower_case = !value.iter().any(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit());
+    let is_program_part = is_lower_case && name::names_program_part(name.as_bytes());
+    if is_program_part { Name::Descriptive } else { Name::read(name.as_bytes()) }.holds_setting(value)
 }
 
 /// The values among the named `settings` that are printed as a matter of course, as a user's or a database's is. A mask

@@ -29,16 +29,22 @@ const PUBLIC_KEYS: &str = "sort partition foreign range";
 const PROPERTIES: &str = "url uri endpoint path file filename dir directory folder location name prefix header \
     type kind method mode driver hasher algorithm alg format version scope issuer audience enabled disabled \
     required ttl timeout lifetime validity expiry expire expiration age interval period duration delay limit size \
-    length count round port region policy strategy timestamp alias helper broker symbol process ref";
+    length count round port region policy strategy timestamp";
 
 /// These end the name of a quantity, and now and then that of a credential: `TOKEN_MINUTES`, `DB_PASSWORD_MS`.
 const UNITS: &str = "max min ms sec seconds minute hour day byte";
+
+/// These go on from a property: `TOKEN_EXPIRES_IN`.
+const WHEN: &str = "in at after time";
 
 /// These follow a credential in the name of a bound, and sometimes of the credential: `TOKEN_LIFE`, `TOKEN_PER_HOST`.
 const BOUNDS: &str = "per retention life";
 
 /// These say either how credentials are kept, or whose one is: `SECRET_BACKEND=vault`, `DB_PASSWORD_BACKEND=…`.
 const KEEPERS: &str = "backend provider";
+
+/// After a credential these do the same: `keyAlias`. Alone they say nothing.
+const RELATIONS: &str = "alias helper symbol process ref";
 
 /// Other things that settings name. A credential may belong to one: `PASSWORD_DB`.
 const SUBJECTS: &str = "email address host hostname server domain origin db database schema \
@@ -83,16 +89,15 @@ impl Name {
             Some(at) => Self::around_credential(&words[..at], &words[at], &words[at + 1..]),
             None if has(last_two, ACCOUNTS) => Self::Account,
             None if [PROPERTIES, UNITS, KEEPERS, SUBJECTS].iter().any(|list| has(last_two, list)) => Self::Descriptive,
-            None if ends_in(&words, PROGRAM_PARTS) => Self::Descriptive,
             None => Self::Neutral,
         }
     }
 
     fn around_credential(before: &[String], credential: &str, after: &[String]) -> Self {
         let is_column = credential == "key" && ends_in(before, PUBLIC_KEYS);
-        if ends_in(after, PROPERTIES) || has(after, PROPERTIES) && ends_in(after, UNITS) {
+        if ends_in(after, PROPERTIES) || has(after, PROPERTIES) && (ends_in(after, UNITS) || ends_in(after, WHEN)) {
             Self::Descriptive
-        } else if has(after, KEEPERS) {
+        } else if [PROPERTIES, KEEPERS, RELATIONS].iter().any(|list| has(after, list)) {
             Self::Neutral
         } else if has(after, BOUNDS) || has(after, UNITS) || has(before, SWITCHES) || is_among("seed", credential) {
             Self::Switch
@@ -100,7 +105,7 @@ impl Name {
             Self::Tokens
         } else if is_column {
             Self::Descriptive
-        } else if after.is_empty() || is_among(NUMERIC, credential) && !has(after, PROPERTIES) {
+        } else if after.is_empty() || is_among(NUMERIC, credential) {
             Self::Secret
         } else {
             Self::Qualified
@@ -125,6 +130,18 @@ impl Name {
             Self::Descriptive | Self::Account | Self::Neutral => shape::looks_like_setting(value, self),
         })
     }
+}
+
+/// Whether `name` is that of several credentials, each under a name of its own. `credentials` is that of one login.
+pub fn names_collection(name: &[u8]) -> bool {
+    let is_plural =
+        |word: &str| word.strip_suffix('s').is_some_and(|one| names_credential(one) && !one.starts_with("cred"));
+    Name::read(name).speaks_for_fields() && words(name).last().is_some_and(|word| is_plural(word))
+}
+
+pub fn names_program_part(name: &[u8]) -> bool {
+    let words = words(name);
+    ends_in(&words, PROGRAM_PARTS) && !has(&words, SECRET_LAST) && Name::read(name) == Name::Neutral
 }
 
 /// Whether any word of `text` names a credential.

@@ -14,6 +14,9 @@ const MOST_WORDS: usize = 4;
 /// A number of more digits may be an account or a code, unless it is round.
 const MOST_DIGITS: usize = 5;
 
+const LONGEST_QUANTITY: usize = "12 hours".len();
+const LONGEST_OPTION: usize = 16;
+
 pub fn is_switch_or_bound(value: &str) -> bool {
     ["true", "false", "yes", "no", "on", "off"].iter().any(|word| value.eq_ignore_ascii_case(word))
         || value.trim_start_matches('-').replacen('.', "", 1).parse().is_ok_and(is_ordinary_number)
@@ -22,9 +25,15 @@ pub fn is_switch_or_bound(value: &str) -> bool {
 
 /// Whether this is a switch or a bound that nobody would choose for a password: `yes`, `15m` and `3600`, but not `4829`.
 pub fn is_round_quantity(value: &str) -> bool {
-    let is_round = |number: u64| number < 100 || [60, 100, 128].iter().any(|&step| number.is_multiple_of(step));
-    let mut numbers = value.split(|character: char| !character.is_ascii_digit()).flat_map(str::parse);
-    is_switch_or_bound(value) && numbers.all(is_round)
+    let Ok(number) = value.parse::<u64>() else { return value.len() <= LONGEST_QUANTITY && is_switch_or_bound(value) };
+    let is_whole_time = number.is_multiple_of(3600) || number.is_multiple_of(1440);
+    value.trim_end_matches('0').len() <= 2 || is_whole_time || number.is_power_of_two()
+}
+
+/// Whether this looks like an option beside a credential: a word in lower case such as `verify-full`, or a place.
+pub fn is_option(value: &[u8]) -> bool {
+    let is_word = value.iter().all(|byte| byte.is_ascii_lowercase() || b"-_".contains(byte));
+    is_word && value.len() <= LONGEST_OPTION || str::from_utf8(value).is_ok_and(is_place)
 }
 
 /// Whether this is a path from the root or from here, or a URL, with no credential in it.
@@ -35,8 +44,8 @@ pub fn is_place(value: &str) -> bool {
 
 /// A value has the benefit of the doubt where its `name` says what kind of setting to expect.
 pub fn looks_like_setting(value: &str, name: Name) -> bool {
-    // A URL is judged by what its escapes stand for.
-    let decoded = value.contains("://").then(|| escapes::undo_once(value.as_bytes(), b'%'));
+    // A URL with no login is judged by what its escapes stand for.
+    let decoded = (value.contains("://") && !value.contains('@')).then(|| escapes::undo_once(value.as_bytes(), b'%'));
     let Ok(value) = decoded.as_ref().map_or(Ok(value), |bytes| str::from_utf8(bytes)) else { return false };
     let is_usual = |character: char| {
         character.is_alphanumeric()

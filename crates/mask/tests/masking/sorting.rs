@@ -93,7 +93,12 @@ fn settings_are_known_by_their_looks() {
         PASSWORD_LOGIN=false
         PASSWORD_RESET_ROUTE=/reset
         TOKEN_URL_STAGING=https://auth.example.com/oauth/token
-        AUTH_PASSWORD_BROKER=users
+        REFRESH_TOKEN_EXPIRES_IN=604799
+        TOKEN_EXPIRATION_TIME=PT15M
+        TOKEN_EXP=365d
+        TOKEN_LIMIT_FREE=250
+        CACHE_KEY_PREFIX_DEV=shop
+        PRIVATE_KEY_PATH_SANDBOX=certs/sandbox.pem
         DOCS_URL=https://example.com/team%20notes/ann%40example.com
         AUTHOR=ann"#;
     assert_eq!(missorted(examples, true), [""; 0]);
@@ -126,10 +131,16 @@ fn in_doubt_a_value_is_secret() {
         PROXY_URL=http://proxy.example.com:8080:ann:sunshine
         PROXY_SERVER=proxy.example.com:8080:ann:sunshine
         PASSWORD_FILE_SERVER=Marigold77
-        SECRET_KEY_URL_SIGNER=change-this-please-now
+        BASIC_AUTH_APP=admin:sunshine
+        GRAFANA_APP=admin:Winter2024
+        MQTT_PASSWORD_BROKER=sunshine
+        KEY_PASSWORD_ALIAS=Summer2024
+        DB_PASSWORD_DEV=123000
+        EMAIL_SERVER=smtp://ann%40example.com:plum%20fern%20oak@smtp.example.com:587
+        DATABASE_URL=postgres://app:Summer%2C24@db/shop
         DB_PASSWORD_MS=Marigold77
         PASSWORD_ADMIN=4829
-        PASSWORD_ADMIN=4829s
+        PASSWORD_ADMIN=2580
         PIN_ADMIN=1200
         APP_WIFI=hunter2
         TOKEN_URL_STAGING=https://ann:sunshine@auth.example.com
@@ -172,6 +183,13 @@ fn punctuation_and_stock_words_are_never_masked() {
 
 proptest! {
     #![proptest_config(seeded())]
+
+    #[test]
+    fn a_url_with_any_escaped_password_is_secret(name in "(DATABASE_URL|TOKEN_URL_DEV|APP)", password in "[a-z ,:@/]{1,12}") {
+        let password = percent_encoding::utf8_percent_encode(&password, percent_encoding::NON_ALPHANUMERIC);
+        let url = format!("postgres://app:{password}@db.example.com/shop");
+        prop_assert!(!is_setting(&name, url.as_bytes()));
+    }
 
     #[test]
     fn a_random_value_is_secret_under_any_name(

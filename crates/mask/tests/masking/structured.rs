@@ -117,7 +117,8 @@ fn the_options_beside_a_credential_are_left_alone() {
     for secret in [
         r#"{"credentials":{"sslmode":"require","password":"plum-fern","backup":"Blue-Bells"},"keys":{"a":"oak-leaf"}}"#,
         "auth:\n  sslmode: require\n  password: plum-fern\n  backup: Blue-Bells\nkeys:\n  a: oak-leaf",
-        "[credentials]\nsslmode = require\npassword = plum-fern\nbackup = Blue-Bells\n[keys]\na = oak-leaf",
+        "secrets:\n  api_key: plum-fern\n  app: oak-leaf\n  broker: Blue-Bells",
+        "[secrets] # of all apps\napi_key = plum-fern\napp = oak-leaf\nb = Blue-Bells\n[branch \"main\"]\nsslmode = require",
     ] {
         check(secret, &["plum-fern", "Blue-Bells", "oak-leaf"], "require");
     }
@@ -125,6 +126,8 @@ fn the_options_beside_a_credential_are_left_alone() {
         (r#"{"credHelpers":{"gcr.io":"gcloud"},"credsStore":"secretservice"}"#, "gcloud secretservice"),
         ("[profile shop]\nsso_session = acme\ncredential_source = Environment", "acme Environment"),
         ("token: plum-fern\npassword: ${env:DB_PASSWORD}", "DB_PASSWORD"),
+        ("[session]\nsamesite = strict\n[profile secrets-admin]\noutput = yaml-stream", "strict yaml-stream"),
+        ("auth:\n  password: plum-fern\n  ca: /etc/ssl/ca.pem", "/etc/ssl/ca.pem"),
         ("storePassword=plum-fern\nkeyAlias=upload", "upload"),
         (
             r#"{"cert_url":"https://example.com/robot/v1/x509/deployer%40acme-prod-382910.example.com"}"#,
