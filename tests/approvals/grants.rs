@@ -59,6 +59,22 @@ fn under_a_days_grant_a_new_name_takes_one_approval_however_many_runs_wait() {
 }
 
 #[test]
+fn a_waiting_run_gets_a_dialog_of_its_own_if_its_rule_was_tightened_meanwhile() {
+    let (screen, machine) = desktop();
+    screen.add_reader(true);
+    add_secret(&machine, "KEY", "plum-fern-7391", "ask");
+    screen.hold();
+    let allowing = machine.spawn(&["allow", "--dir", "."]);
+    screen.wait_for_dialogs(1);
+    let run = machine.spawn(RUN);
+    run.stderr.wait_for("waiting for approval");
+    machine.run(&["vault", "rule", "default", "fingerprint"]).ok();
+    screen.press("Allow for 8 h");
+    allowing.finish().ok();
+    assert!(screen.wait_for_dialogs(2)[1].contains("run true"));
+}
+
+#[test]
 fn a_laptop_does_not_call_a_days_grant_once_and_its_own_sets_get_none() {
     let (_relay, machine, laptop) = box_and_laptop();
     add_secret(&machine, "KEY", "plum-fern-7391", "ask");

@@ -159,14 +159,15 @@ fn a_fingerprint_rule_from_before_the_first_screen_reads_nothing_and_is_loosened
     add_secret(&machine, "a/KEY", "plum-fern-7391", "fingerprint");
     add_secret(&machine, "b/KEY", "plum-fern-7391", "fingerprint");
     let (screen, console) = console(&machine);
+    console.spawn(&["approvals", "listen"]).stderr.first_line();
+    machine.run(&["vault", "rule", "a", "ask"]).fails_with(Refusal::NobodyLeft);
     console.run(&["vault", "get", "a/KEY"]).fails_with(Refusal::NoFingerprint);
     console.run(&["vault", "cp", "a/KEY", "c/KEY"]).fails_with(Refusal::NoFingerprint);
-    machine.run(&["vault", "rule", "a", "ask"]).fails_with(Refusal::NobodyLeft);
     console.run(&["vault", "rule", "a", "ask"]).ok();
     assert_eq!(screen.shown().len(), 1);
 
     screen.add_reader(true);
-    console.run(&["vault", "rule", "a", "open"]).ok();
+    console.run(&["vault", "get", "b/KEY"]).ok();
     screen.remove_reader();
     console.run(&["vault", "rule", "b", "ask"]).fails_with(Refusal::NoFingerprint);
 }

@@ -87,8 +87,9 @@ fn two_commands_for_which_the_passphrase_stands_in_ask_one_after_the_other() {
     let terminal = Terminal::start(both.args(["-c", "hush vault get prod/KEY | { hush vault export prod; cat; }"]));
     terminal.screen.wait_for(UNLOCK.0);
     let is_turn_taken =
-        || fs::File::open(machine.hush_home().join("keeper/passphrase.lock")).unwrap().try_lock().is_err();
+        || fs::File::open(machine.hush_home().join("keeper/approval.lock")).unwrap().try_lock().is_err();
     assert!(is_turn_taken());
+    machine.run(&["unlock"]).ok();
     terminal.press(&format!("{PASSPHRASE}\r"));
     terminal.screen.wait_until(|screen| screen.matches(UNLOCK.0).count() == 2);
     terminal.press(&format!("{PASSPHRASE}\r"));
@@ -105,6 +106,7 @@ fn a_keeper_whose_dialogs_fail_says_so_and_is_moved_by_an_unlock() {
     let machine = new.attach(machine);
     machine.run(&GET).exits(4, "run `hush unlock` at another");
     assert_eq!(status(&machine)["keeper"]["dialogs"], false);
+    assert_says(&succeed(&machine.command(&GET), &[UNLOCK]), GUARDED);
     unlock_at_screen(&machine);
     assert_eq!(machine.run(&GET).ok(), GUARDED);
 }

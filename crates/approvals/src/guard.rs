@@ -22,11 +22,6 @@ pub fn load(home: &Home) -> Result<Option<Guard>> {
     home.load(FILE)
 }
 
-/// Records that this machine has a screen or an approver.
-pub(crate) fn raise(home: &Home) -> Result<()> {
-    if load(home)?.is_some() { Ok(()) } else { save(home, Guard::default()) }
-}
-
 /// For a first pairing that is taken back at once.
 pub fn restore(home: &Home, earlier: Option<Guard>) -> Result<()> {
     match earlier {

@@ -13,7 +13,7 @@ use hush_approvals::{Peer, dismiss_on, pairing};
 use hush_base::{Cancel, Context, Error, Result, Ui};
 use hush_keeper::Caller;
 use hush_keeper::key::{self, State};
-use hush_keeper::operations::Forward;
+use hush_keeper::operations::{Forward, WhoApproves};
 use hush_prompt::Screen;
 use hush_proto::relay::PairingCode;
 use secrecy::SecretString;
@@ -29,7 +29,10 @@ pub fn listen(context: &Context, screen: Screen, biometry: Biometry) -> Result<(
     if !screen.is_desktop() && matches!(key::state(&context.home), Ok(State::Locked | State::Unlocked(_))) {
         context.ui.note("a protected vault forwards its sets only after a dialog on the desktop, never on a terminal");
     }
-    listener::listen(context, screen, biometry, Box::new(Keeper(Caller::of(context)?)))
+    let caller = Caller::of(context)?;
+    // So that this machine records that it has a screen, and no longer changes its rules unasked.
+    hush_keeper::call_here(context, &caller, WhoApproves)?;
+    listener::listen(context, screen, biometry, Box::new(Keeper(caller)))
 }
 
 /// Asks for a passphrase in a dialog, which leaves the screen when `cancel` fires.

@@ -22,11 +22,14 @@ pub fn dismiss_on(cancel: &Cancel) -> (Dismiss, Hook) {
 
 impl Inquiry<'_> {
     /// Waits until no other command in this `queue` has a dialog up, so that a flood shows one at a time.
-    pub fn take_turn(&self, queue: &str) -> Result<File> {
+    /// Also says whether there was one.
+    pub fn take_turn(&self, queue: &str) -> Result<(File, bool)> {
+        let mut has_waited = false;
         loop {
             if let Some(turn) = self.context.home.try_lock(&format!("relay/{queue}"))? {
-                return Ok(turn);
+                return Ok((turn, has_waited));
             }
+            has_waited = true;
             if time_until(self.deadline).is_zero() {
                 return Err(timed_out().into());
             }

@@ -17,7 +17,7 @@ use hush_proto::relay::{Decision, Device, Received, Request, Role, Via};
 use serde::{Deserialize, Serialize};
 
 use self::requester::Requester;
-use crate::{Peer, Refusal, guard, peers};
+use crate::{Peer, Refusal, peers};
 
 const PAIRINGS_POLL: Duration = Duration::from_secs(1);
 
@@ -107,9 +107,6 @@ pub fn listen(context: &Context, screen: Screen, biometry: Biometry, holder: Box
     }
     // Two listeners would each show, and answer, every request.
     let _only_listener = home.try_lock("relay/listener")?.ok_or(ListenError::AlreadyListening)?;
-    if Screen::desktop().is_some() {
-        guard::raise(home)?;
-    }
     let listener =
         Arc::new(Listener { context: context.clone(), device: peers::device(home)?, screen, biometry, holder });
     if !peers::all(home)?.iter().any(|peer| peer.kind == Role::Requester) {

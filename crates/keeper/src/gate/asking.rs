@@ -70,7 +70,7 @@ impl<'a> Asking<'a> {
         Self { call, action, sets, demand, inquiry }
     }
 
-    /// `query_now` gives what a grant would have to cover after a wait, if that may have changed.
+    /// `query_now` gives what a grant would have to cover after a wait, or nothing if none may serve by then.
     pub fn meet(mut self, mut peers: Vec<Peer>, query_now: impl Fn() -> Option<GrantQuery>) -> Result<Passed> {
         let (mut passed, mut votes) = (Passed::default(), Vec::new());
         loop {
@@ -90,9 +90,12 @@ impl<'a> Asking<'a> {
                 }
                 // The dialog that is ahead of this one may give a grant, so all is decided again after it.
                 Need::Anyone { fingerprint } if passed.turn.is_none() && self.screen_for(fingerprint).is_ok() => {
-                    passed.turn = Some(self.take_turn()?);
-                    peers = self.call.peers_noting(drop)?;
-                    self.demand.query = query_now().or(self.demand.query.take());
+                    let (turn, has_waited) = self.take_turn()?;
+                    passed.turn = Some(turn);
+                    if has_waited {
+                        peers = self.call.peers_noting(drop)?;
+                        self.demand.query = self.demand.query.take().and_then(|_| query_now());
+                    }
                     continue;
                 }
                 Need::Anyone { fingerprint } => match self.ask_anyone(&approvers, fingerprint, &mut passed.turn) {
@@ -122,7 +125,7 @@ impl<'a> Asking<'a> {
         };
         *turn = None;
         if approvers.is_empty() {
-            return Err(self.with_ways_without_screen(passed_on));
+            return Err(self.with_ways_without_screen(passed_on, fingerprint));
         }
         let anyone = Goal::any_of(approvers.iter().map(|peer| peer.spk), fingerprint);
         Ok(self.ask_approvers(approvers, &[anyone])?.consents.pop().ok_or(passed_on)?)
@@ -143,11 +146,11 @@ impl<'a> Asking<'a> {
     }
 
     /// Tells the owner of a protected vault what else can be done about `refusal`.
-    fn with_ways_without_screen(&self, refusal: Refusal) -> Error {
+    fn with_ways_without_screen(&self, refusal: Refusal, fingerprint: bool) -> Error {
         if !self.call.vault().is_sealed() {
             return refusal.into();
         }
-        if matches!(refusal, Refusal::DialogFailed(_)) {
+        if matches!(refusal, Refusal::DialogFailed(_)) && !fingerprint {
             return Error::from(refusal).hint(MOVE_KEEPER);
         }
         let has_display = self.call.caller.variables.iter().any(|name| name == "DISPLAY" || name == "WAYLAND_DISPLAY");
@@ -163,7 +166,7 @@ impl<'a> Asking<'a> {
         refusal.into()
     }
 
-    fn take_turn(&self) -> Result<File> {
+    fn take_turn(&self) -> Result<(File, bool)> {
         self.call.context.ui.awaiting_approval(&self.inquiry.code, THIS_SCREEN);
         // A host can answer its own prompt and leave the hook's dialog up, which must hold up no other.
         self.inquiry.take_turn(if matches!(self.action, Action::Tool { .. }) { "tools" } else { "screen" })
@@ -172,7 +175,8 @@ impl<'a> Asking<'a> {
     fn ask_here(&self, screen: &Screen, fingerprint: bool) -> Result<Consent> {
         let outcome = self.inquiry.ask_screen(screen, fingerprint);
         let has_failed = outcome.as_ref().is_err_and(|it| matches!(it.variant(), Some(Refusal::DialogFailed(_))));
-        self.call.keeper.last_dialog_failed.store(has_failed, Ordering::Relaxed);
+        // With a fingerprint it may be the reader that failed.
+        self.call.keeper.last_dialog_failed.store(has_failed && !fingerprint, Ordering::Relaxed);
         outcome
     }
 
@@ -189,6 +193,7 @@ impl<'a> Asking<'a> {
     fn passphrase_serves(&self, refusal: Option<&Refusal>, fingerprint: bool) -> Result<bool> {
         let is_nobody_there = match refusal {
             Some(Refusal::NobodyToAsk | Refusal::NobodyPaired | Refusal::Left(_)) => true,
+            Some(Refusal::DialogFailed(_)) => !fingerprint,
             Some(Refusal::NoFingerprint) => matches!(self.action, Action::Change(Change::Pair { .. })),
             _ => false,
         };

@@ -26,9 +26,6 @@ impl Call<'_> {
             && self.keeper.screen().is_none()
             && self.approvers()?.is_empty();
         match guard {
-            Some(guard) if guard.awaits_fingerprint && self.has_reader() => {
-                guard::save(&self.context.home, Guard { awaits_fingerprint: false, ..guard })?;
-            }
             Some(guard)
                 if guard.awaits_fingerprint && matches!(change, Change::Loosen { .. } | Change::Pair { .. }) =>
             {
@@ -43,16 +40,17 @@ impl Call<'_> {
     /// The record of this machine's guard, which its first screen or approver raises.
     fn guard(&self) -> Result<Option<Guard>> {
         let home = &self.context.home;
-        if let Some(guard) = guard::load(home)? {
-            return Ok(Some(guard));
+        let save = |guard| guard::save(home, guard).map(|()| Some(guard));
+        match guard::load(home)? {
+            Some(guard) if guard.awaits_fingerprint && self.has_reader() => return save(Guard::default()),
+            Some(guard) => return Ok(Some(guard)),
+            None => {}
         }
         let has_approver = peers::all(home)?.iter().any(|peer| peer.kind == Role::Approver);
         if !has_approver && self.keeper.screen().is_none() {
             return Ok(None);
         }
         let has_strict_set = self.every_rule().is_ok_and(|sets| sets.iter().any(|set| set.rule == Rule::Fingerprint));
-        let guard =
-            Guard { awaits_fingerprint: has_strict_set && !has_approver && !self.has_reader(), ..Guard::default() };
-        guard::save(home, guard).map(|()| Some(guard))
+        save(Guard { awaits_fingerprint: has_strict_set && !has_approver && !self.has_reader(), ..Guard::default() })
     }
 }

@@ -57,7 +57,7 @@ impl Call<'_> {
     /// As [`Self::release`], where the rules of `others` have to be met too.
     pub(crate) fn release_under(&self, action: &Action, sets: Vec<Snapshot>, others: &[SetInfo]) -> Result<Release> {
         let passed = self.pass_with(action, &sets, others)?;
-        Ok(Release::new(sets, passed))
+        Ok(Release::new(sets, Passed { turn: None, ..passed }))
     }
 
     /// Meets the rules of `sets` for an action that decrypts nothing.
@@ -112,7 +112,7 @@ impl Call<'_> {
         {
             self.note(cause.to_string());
         }
-        Ok(Passed { turn: None, ..passed })
+        Ok(passed)
     }
 
     fn pass(&self, action: &Action, sets: &[&SetInfo], snapshots: &[Snapshot]) -> Result<Passed> {
@@ -132,7 +132,7 @@ impl Call<'_> {
         let holder = |name| peers::named(&peers, Role::Approver, name).map(|peer: &Peer| peer.spk);
         let holders = forwarded.iter().map(|set| holder(&set.peer)).collect::<Result<_, _>>()?;
         let demand = Demand { rules, holders, this_screen, query: self.grant_query(action, snapshots) };
-        let query_now = || self.grant_query(action, &self.seen_since(snapshots)?);
+        let query_now = || self.grant_query(action, &self.unchanged(sets, snapshots)?);
         let outcome = Asking::new(self, action, sets, demand, &forwarded).meet(peers, query_now);
         // An Allow that crosses a cancel releases nothing.
         let outcome = self.context.cancel.check().and(outcome);
@@ -140,14 +140,14 @@ impl Call<'_> {
         outcome
     }
 
-    /// The same `snapshots` again, if they have a name that was unseen and nothing else of them has changed.
-    fn seen_since(&self, snapshots: &[Snapshot]) -> Option<Vec<Snapshot>> {
-        snapshots.iter().flat_map(|set| &set.info().secrets).find(|secret| secret.unseen)?;
+    /// `snapshots` as they are now, if nothing has changed but which names have been seen, and they are all of `sets`.
+    fn unchanged(&self, sets: &[&SetInfo], snapshots: &[Snapshot]) -> Option<Vec<Snapshot>> {
+        self.forget_team();
         let again = |then: &Snapshot| {
             let now = self.sets().snapshot(&Ref::Set(then.info().name.clone())).ok()?;
             (now.digest() == then.digest() && now.info().team_id() == then.info().team_id()).then_some(now)
         };
-        snapshots.iter().map(again).collect()
+        (sets.len() == snapshots.len()).then(|| snapshots.iter().map(again).collect())?
     }
 
     /// What a grant would have to cover, for an action that can have one.

@@ -7,7 +7,7 @@ use hush_vault::{Callbacks, Error as VaultError, Key, StoredKey, WrappedKey};
 use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize};
 
-use super::unlock::take_turn;
+use super::unlock::take_turn_to_approve;
 use crate::KeeperError;
 use crate::host::vault_in;
 
@@ -24,7 +24,7 @@ pub(crate) struct Purpose {
 impl Purpose {
     /// Shows it and asks for the passphrase, once no other command is doing so.
     pub fn ask_in_turn(&self, context: &Context) -> Result<Key> {
-        let _turn = take_turn(context)?;
+        let _turn = take_turn_to_approve(context)?;
         self.show_detail(context);
         unwrap_for(context, &self.summary).map(|(key, _)| key)
     }

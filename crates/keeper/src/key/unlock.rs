@@ -98,9 +98,18 @@ pub(super) fn restart(context: &Context, key: &Key, life: Duration) -> Result<Co
 
 /// Waits until no other command is asking for the passphrase, since two prompts on one terminal would split it.
 pub(super) fn take_turn(context: &Context) -> Result<File> {
+    take_turn_in(context, "keeper/passphrase")
+}
+
+/// The same among commands for which it is an approval. One of those that is left at its prompt holds up no unlock.
+pub(super) fn take_turn_to_approve(context: &Context) -> Result<File> {
+    take_turn_in(context, "keeper/approval")
+}
+
+fn take_turn_in(context: &Context, queue: &str) -> Result<File> {
     let (started, mut told) = (Instant::now(), false);
     loop {
-        if let Some(turn) = context.home.try_lock("keeper/passphrase")? {
+        if let Some(turn) = context.home.try_lock(queue)? {
             return Ok(turn);
         }
         if started.elapsed() > TURN_PATIENCE {
