@@ -29,16 +29,16 @@ const PUBLIC_KEYS: &str = "sort partition foreign range";
 const PROPERTIES: &str = "url uri endpoint path file filename dir directory folder location name prefix header \
     type kind method mode driver hasher algorithm alg format version scope issuer audience enabled disabled \
     required ttl timeout lifetime validity expiry expire expiration age interval period duration delay limit size \
-    length count round port region policy strategy timestamp";
+    length count round max min sec seconds minute hour day byte port region policy strategy timestamp";
 
-/// These end the name of a quantity, and now and then that of a credential: `TOKEN_MINUTES`, `DB_PASSWORD_MS`.
-const UNITS: &str = "max min ms sec seconds minute hour day byte";
+/// These say whose a credential is, or where it serves: `PASSWORD_ADMIN`.
+const OWNERS: &str = "admin root prod production staging dev development test local old new";
 
 /// These go on from a property: `TOKEN_EXPIRES_IN`.
-const WHEN: &str = "in at after time";
+const WHEN: &str = "in at after time ms";
 
 /// These follow a credential in the name of a bound, and sometimes of the credential: `TOKEN_LIFE`, `TOKEN_PER_HOST`.
-const BOUNDS: &str = "per retention life";
+const BOUNDS: &str = "per retention life ms";
 
 /// These say either how credentials are kept, or whose one is: `SECRET_BACKEND=vault`, `DB_PASSWORD_BACKEND=…`.
 const KEEPERS: &str = "backend provider";
@@ -51,7 +51,7 @@ const SUBJECTS: &str = "email address host hostname server domain origin db data
     table bucket queue topic channel cluster context namespace project profile role group client connection \
     transport protocol scheme engine image tag model env environment level locale language charset collation \
     encoding cipher zone timezone tz arn title label branch command \
-    arch platform target runtime python shell adapter dtype checksum retention";
+    arch platform target runtime python shell adapter dtype checksum retention ms";
 
 /// As the last word these name a piece of a program, whose colon follows no user: `FLASK_APP=app:create_app`.
 const PROGRAM_PARTS: &str = "app application debug module entrypoint handler factory task script container permission";
@@ -64,7 +64,7 @@ const SWITCHES: &str = "enable disable use allow require skip force verify show 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Name {
     Secret,
-    /// A credential and then a word that may say whose it is, or something about it: `PASSWORD_ADMIN`, `TOKEN_EXP`.
+    /// A credential and then a word that may say whose it is, or something about it: `PASSWORD_ANN`, `TOKEN_EXP`.
     Qualified,
     /// It mentions a credential, and is a setting only with a number, a duration or a yes or no.
     Switch,
@@ -88,24 +88,24 @@ impl Name {
         match credential.or_else(|| words.iter().rposition(|word| names_credential(word))) {
             Some(at) => Self::around_credential(&words[..at], &words[at], &words[at + 1..]),
             None if has(last_two, ACCOUNTS) => Self::Account,
-            None if [PROPERTIES, UNITS, KEEPERS, SUBJECTS].iter().any(|list| has(last_two, list)) => Self::Descriptive,
+            None if [PROPERTIES, KEEPERS, SUBJECTS].iter().any(|list| has(last_two, list)) => Self::Descriptive,
             None => Self::Neutral,
         }
     }
 
     fn around_credential(before: &[String], credential: &str, after: &[String]) -> Self {
         let is_column = credential == "key" && ends_in(before, PUBLIC_KEYS);
-        if ends_in(after, PROPERTIES) || has(after, PROPERTIES) && (ends_in(after, UNITS) || ends_in(after, WHEN)) {
+        if ends_in(after, PROPERTIES) || has(after, PROPERTIES) && ends_in(after, WHEN) {
             Self::Descriptive
         } else if [PROPERTIES, KEEPERS, RELATIONS].iter().any(|list| has(after, list)) {
             Self::Neutral
-        } else if has(after, BOUNDS) || has(after, UNITS) || has(before, SWITCHES) || is_among("seed", credential) {
+        } else if has(after, BOUNDS) || has(before, SWITCHES) || is_among("seed", credential) {
             Self::Switch
         } else if credential == "tokens" {
             Self::Tokens
         } else if is_column {
             Self::Descriptive
-        } else if after.is_empty() || is_among(NUMERIC, credential) {
+        } else if after.iter().all(|word| is_among(OWNERS, word)) || is_among(NUMERIC, credential) {
             Self::Secret
         } else {
             Self::Qualified

@@ -27,7 +27,8 @@ pub fn is_switch_or_bound(value: &str) -> bool {
 pub fn is_round_quantity(value: &str) -> bool {
     let Ok(number) = value.parse::<u64>() else { return value.len() <= LONGEST_QUANTITY && is_switch_or_bound(value) };
     let is_whole_time = number.is_multiple_of(3600) || number.is_multiple_of(1440);
-    value.trim_end_matches('0').len() <= 2 || is_whole_time || number.is_power_of_two()
+    let is_padded = value.len() > 1 && value.starts_with('0');
+    !is_padded && (value.trim_end_matches('0').len() <= 2 || is_whole_time || number.is_power_of_two())
 }
 
 /// Whether this looks like an option beside a credential: a word in lower case such as `verify-full`, or a place.
@@ -58,6 +59,8 @@ pub fn looks_like_setting(value: &str, name: Name) -> bool {
         && !is_random(value.as_bytes())
         && !(value.contains([' ', '=', '"', ';']) && mentions_credential(value))
         && joined_password(value.as_bytes()).is_none()
+        // The password in a URL may have a blank or a comma.
+        && !value.split_once("://").and_then(|(_, url)| url.rsplit_once('@')).is_some_and(|(login, _)| login.contains(':'))
         && value.split([' ', ',']).all(|item| has_no_login(item, name == Name::Descriptive))
         && (name != Name::Neutral || !may_be_chosen_secret(value))
 }

@@ -7,7 +7,7 @@ const STOCK: &str = "true false yes no on off null nil none undefined empty unse
     tls ssl starttls plain login ldap oauth oauth2 file include md5 sha1 sha256 sha512 bcrypt argon2 mit n/a \
     postgres postgresql mysql mariadb mongo mongodb sqlite redis valkey clickhouse elastic elasticsearch rabbitmq \
     minio minioadmin neo4j keycloak grafana docker database localhost memory desktop osxkeychain wincred secretservice \
-    env environment users url uri http https \
+    argon2id ed25519 env environment users url uri http https \
     production prod staging development dev test testing local demo debug info warn warning error message timestamp";
 
 /// Every log has the numbers that are this short, and anyone can guess them.

@@ -96,6 +96,8 @@ fn settings_are_known_by_their_looks() {
         REFRESH_TOKEN_EXPIRES_IN=604799
         TOKEN_EXPIRATION_TIME=PT15M
         TOKEN_EXP=365d
+        TOKEN_MAX=unlimited
+        POLL_MS=123456
         TOKEN_LIMIT_FREE=250
         CACHE_KEY_PREFIX_DEV=shop
         PRIVATE_KEY_PATH_SANDBOX=certs/sandbox.pem
@@ -135,13 +137,13 @@ fn in_doubt_a_value_is_secret() {
         GRAFANA_APP=admin:Winter2024
         MQTT_PASSWORD_BROKER=sunshine
         KEY_PASSWORD_ALIAS=Summer2024
-        DB_PASSWORD_DEV=123000
+        DB_PASSWORD_DEV=120000
+        OTP_BYPASS=0000
         EMAIL_SERVER=smtp://ann%40example.com:plum%20fern%20oak@smtp.example.com:587
         DATABASE_URL=postgres://app:Summer%2C24@db/shop
         DB_PASSWORD_MS=Marigold77
-        PASSWORD_ADMIN=4829
-        PASSWORD_ADMIN=2580
-        PIN_ADMIN=1200
+        PASSWORD_ANN=2580
+        PIN_ANN=1200
         APP_WIFI=hunter2
         TOKEN_URL_STAGING=https://ann:sunshine@auth.example.com
         API_URL=https://example.com/v1%3Fk%3Dsunshine
@@ -185,10 +187,12 @@ proptest! {
     #![proptest_config(seeded())]
 
     #[test]
-    fn a_url_with_any_escaped_password_is_secret(name in "(DATABASE_URL|TOKEN_URL_DEV|APP)", password in "[a-z ,:@/]{1,12}") {
-        let password = percent_encoding::utf8_percent_encode(&password, percent_encoding::NON_ALPHANUMERIC);
-        let url = format!("postgres://app:{password}@db.example.com/shop");
-        prop_assert!(!is_setting(&name, url.as_bytes()));
+    fn a_url_with_any_password_is_secret(name in "(DATABASE_URL|TOKEN_URL_DEV|APP)", password in "[a-z ,:@/]{1,12}") {
+        let escaped = percent_encoding::utf8_percent_encode(&password, percent_encoding::NON_ALPHANUMERIC).to_string();
+        for password in [password, escaped] {
+            let url = format!("postgres://app:{password}@db.example.com/shop");
+            prop_assert!(!is_setting(&name, url.as_bytes()));
+        }
     }
 
     #[test]

@@ -270,6 +270,7 @@ fn configuration_files_are_sorted_field_by_field() {
         (r#"<add region="eu-west-1" password="plumfern"/>"#, "plumfern"),
         ("region: eu-west-1\npassword: &shared plumfern\n", "plumfern"),
         ("region: eu-west-1\npassword: aHVudGVy\n", "hunter"),
+        ("region: eu-west-1\nurl: postgres://production:plum,fern@eu-west-1/shop", "plum,fern"),
         ("postgres://production:7391/fern@eu-west-1/shop", "7391/fern"),
         ("https://eu-west-1:8443/?token=plumfern&to=a@b.c,https://other", "plumfern"),
         ("{region: eu-west-1, password: plumfern}", "plumfern"),
