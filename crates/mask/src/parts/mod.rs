@@ -134,9 +134,11 @@ impl Parts {
         for field in fields {
             // A record that names its credential holds options too, as in `credentials: {password: …, sslmode: require}`.
             let is_beside_one = field.name.is_some() && field.record.is_some_and(|record| records.contains(&record));
-            let within = field.within.filter(|_| !(is_beside_one && is_option(field.value.text)));
             let layers = std::iter::successors(Some(field.value), |it| line::unwrapped(it.text).map(Scalar::bare));
-            layers.take(DEEPEST).for_each(|value| self.sort_field(&Field { within, value, ..*field }));
+            for value in layers.take(DEEPEST) {
+                let within = field.within.filter(|_| !(is_beside_one && is_option(value.text)));
+                self.sort_field(&Field { within, value, ..*field });
+            }
         }
     }
 

@@ -128,6 +128,7 @@ fn the_options_beside_a_credential_are_left_alone() {
         ("token: plum-fern\npassword: ${env:DB_PASSWORD}", "DB_PASSWORD"),
         ("[session]\nsamesite = strict\n[profile secrets-admin]\noutput = yaml-stream", "strict yaml-stream"),
         ("auth:\n  password: plum-fern\n  ca: /etc/ssl/ca.pem", "/etc/ssl/ca.pem"),
+        ("jwt:\n  secret: plum-fern\n  realm: ${REALM:employees}", "employees"),
         ("storePassword=plum-fern\nkeyAlias=upload", "upload"),
         (
             r#"{"cert_url":"https://example.com/robot/v1/x509/deployer%40acme-prod-382910.example.com"}"#,
