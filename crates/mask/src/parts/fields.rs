@@ -17,7 +17,7 @@ pub struct Field<'a> {
     pub name: Option<Name>,
     /// The name of the list, table or block that it is in.
     pub within: Option<Name>,
-    /// Tells that table or block from the others, unless it is a collection of credentials.
+    /// Tells that table or block from the others, if it is one login's and this may be an option in it.
     pub record: Option<usize>,
     pub value: Scalar<'a>,
     pub in_comment: bool,
@@ -54,7 +54,7 @@ struct Reader<'a> {
 #[derive(Clone, Copy, Default)]
 struct Group {
     name: Option<Name>,
-    /// How much of the text was left at its start, unless it is a collection of credentials.
+    /// How much of the text was left at its start, if it is one login's.
     record: Option<usize>,
 }
 
@@ -110,9 +110,11 @@ impl<'a> Reader<'a> {
     fn start_section(&mut self, heading: &'a [u8]) {
         (self.section, self.announced) = (Group::default(), None);
         let is_name = heading.iter().all(|byte| byte.is_ascii_alphanumeric() || b" _-.".contains(byte));
-        if is_name && names_collection(heading) {
-            self.section = self.new_group(heading, Name::read(heading));
-            self.cursor.take_line();
+        if is_name && !heading.starts_with(b"profile ") && names_collection(heading) {
+            // `[[api_keys]]` begins one item of a list.
+            let is_item = self.cursor.rest().starts_with(b"[[");
+            self.section = Group { name: Some(Name::read(heading)), record: is_item.then(|| self.new_record()) };
+            self.cursor.advance(heading.len() + 2 + usize::from(is_item));
         }
     }
 
@@ -137,7 +139,8 @@ impl<'a> Reader<'a> {
             [b' ' | b'\t' | b'\r' | b',' | b';' | b'&', ..] => self.cursor.advance(1),
             [b'{' | b'[', ..] => {
                 self.announced = None;
-                self.open_bracket(self.group());
+                let list = self.group();
+                self.open_bracket(Group { record: list.record.map(|_| self.new_record()), ..list });
             }
             [b'}' | b']', ..] => {
                 if self.before_comment.as_ref().is_none_or(|place| place.brackets < self.brackets.len()) {
@@ -220,6 +223,9 @@ impl<'a> Reader<'a> {
             self.announced = Some(Announced { name: Name::read(value.text), field, depth, is_attribute });
         }
         self.add(Some(name), value);
+        if is_among(&ANNOUNCED, spelling) {
+            self.fields[field].record = None;
+        }
     }
 
     fn depth(&self) -> usize {
@@ -261,7 +267,12 @@ impl<'a> Reader<'a> {
     }
 
     fn new_group(&self, spelling: &[u8], name: Name) -> Group {
-        Group { name: Some(name), record: (!names_collection(spelling)).then_some(self.cursor.rest().len()) }
+        let is_login = name == Name::Secret && !names_collection(spelling);
+        Group { name: Some(name), record: is_login.then(|| self.new_record()) }
+    }
+
+    fn new_record(&self) -> usize {
+        self.cursor.rest().len()
     }
 
     fn group(&self) -> Group {

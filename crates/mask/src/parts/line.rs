@@ -57,9 +57,12 @@ pub fn unwrapped(value: &[u8]) -> Option<&[u8]> {
     match value.strip_suffix(b",").unwrap_or(value) {
         [b'$', b'{', inside @ ..] => {
             let (name, rest) = inside.split_at(memchr::memchr(b':', inside)?);
-            // `${env:NAME}` has no default.
-            let is_source = name.iter().all(u8::is_ascii_lowercase);
-            let default = rest.strip_prefix(b":-").or((!is_source).then(|| &rest[1..]))?;
+            // `${env:NAME}` and `${localEnv:NAME}` have no default.
+            let is_source = name.iter().all(u8::is_ascii_lowercase) || name.to_ascii_lowercase().ends_with(b"env");
+            let default = match is_source {
+                true => &rest[memchr::memmem::find(rest, b":-")? + 2..],
+                false => rest.strip_prefix(b":-").unwrap_or(&rest[1..]),
+            };
             Some(default.strip_suffix(b"}").unwrap_or(default))
         }
         [b'`', inside @ .., b'`'] => Some(inside),

@@ -118,7 +118,7 @@ impl Parts {
         }
         // A password may have any of these characters, so one line is structured only on better evidence.
         let fields = fields::read(value);
-        let is_telling = |field: &Field| field.name.is_some_and(|name| name != Name::Neutral);
+        let is_telling = |field: &Field| field.name.is_some_and(|name| !name.is_vague());
         let is_json = matches!(value, [b'{' | b'[', .., b'}' | b']']) && value.contains(&b'"');
         let is_structured = has_lines || is_json || fields.iter().any(is_telling);
         if is_structured {
@@ -129,14 +129,15 @@ impl Parts {
     }
 
     fn sort_fields(&mut self, fields: &[Field]) {
-        let credentials = fields.iter().filter(|field| field.name == Some(Name::Secret) && !field.in_comment);
+        let is_set = |field: &&Field| !field.in_comment && !field.value.text.is_empty();
+        let credentials = fields.iter().filter(is_set).filter(|field| field.name == Some(Name::Secret));
         let records: HashSet<_> = credentials.filter_map(|field| field.record).collect();
         for field in fields {
             // A record that names its credential holds options too, as in `credentials: {password: …, sslmode: require}`.
             let is_beside_one = field.name.is_some() && field.record.is_some_and(|record| records.contains(&record));
             let layers = std::iter::successors(Some(field.value), |it| line::unwrapped(it.text).map(Scalar::bare));
             for value in layers.take(DEEPEST) {
-                let within = field.within.filter(|_| !(is_beside_one && is_option(value.text)));
+                let within = field.within.filter(|_| !((is_beside_one || field.in_comment) && is_option(value.text)));
                 self.sort_field(&Field { within, value, ..*field });
             }
         }
@@ -147,7 +148,9 @@ impl Parts {
         let (name, shortest) = match (field.name, field.within) {
             (None, _) if (field.in_comment || line::is_directive(&value)) && !is_random(&value) => return,
             (Some(name), _) if name.is_secret() => (name, 1),
-            (None | Some(Name::Neutral), Some(outer)) if outer.speaks_for_fields() => (outer, SHORTEST_IN_DOUBT),
+            (name, Some(outer)) if name.is_none_or(Name::is_vague) && outer.speaks_for_fields() => {
+                (outer, SHORTEST_IN_DOUBT)
+            }
             (Some(name), _) | (None, Some(name)) => (name, SHORTEST_IN_DOUBT),
             (None, None) => (Name::Secret, LONG),
         };

@@ -15,9 +15,7 @@ pub use stock::{begins_stock_word, is_never_masked};
 /// Whether this is a setting such as `LOG_LEVEL=info`, whose masking would garble output and hide nothing.
 /// In doubt it is not.
 pub fn is_setting(name: &str, value: &[u8]) -> bool {
-    let is_lower_case = !value.iter().any(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit());
-    let is_program_part = is_lower_case && name::names_program_part(name.as_bytes());
-    if is_program_part { Name::Descriptive } else { Name::read(name.as_bytes()) }.holds_setting(value)
+    Name::read(name.as_bytes()).holds_setting(value)
 }
 
 /// The values among the named `settings` that are printed as a matter of course, as a user's or a database's is. A mask

@@ -9,8 +9,11 @@ const SECRET_PARTS: &str =
 /// Ends of words that do: `APIKEY`, `ADMINPW`.
 const SECRET_ENDS: &str = "key token pass pwd psw pw pin otp psk salt pepper seed cred cvv cvc bearer hmac";
 
-/// Words that only end like those.
-const LOOKALIKES: &str = "bypass compass hotkey monkey turkey spin";
+/// Words that only look like those.
+const LOOKALIKES: &str = "bypass compass hotkey monkey turkey spin passwordless";
+
+/// Ends of words for a credential that a program issues, and so is random. People choose the others.
+const ISSUED: &str = "key token secret";
 
 /// These name a credential as the last word, and a subject before another: `REDIS_AUTH`, but `AUTH_USER`.
 const SECRET_LAST: &str = "auth authorization private sign signing signature sig code cookie session jwt hash \
@@ -74,6 +77,8 @@ pub enum Name {
     Descriptive,
     /// It names a user, and so a colon in the value may be followed by a password.
     Account,
+    /// It names a piece of a program, and so a colon between words in lower case follows no user.
+    ProgramPart,
     Neutral,
 }
 
@@ -89,15 +94,19 @@ impl Name {
             Some(at) => Self::around_credential(&words[..at], &words[at], &words[at + 1..]),
             None if has(last_two, ACCOUNTS) => Self::Account,
             None if [PROPERTIES, KEEPERS, SUBJECTS].iter().any(|list| has(last_two, list)) => Self::Descriptive,
+            None if names_program_part(&words) => Self::ProgramPart,
             None => Self::Neutral,
         }
     }
 
     fn around_credential(before: &[String], credential: &str, after: &[String]) -> Self {
         let is_column = credential == "key" && ends_in(before, PUBLIC_KEYS);
-        if ends_in(after, PROPERTIES) || has(after, PROPERTIES) && ends_in(after, WHEN) {
+        let is_password = ["pass", "pw"].iter().any(|part| credential.contains(part));
+        // `TOKEN_URL_STAGING` is a property, but `PASSWORD_FILE_SHARE` and `KEY_FILE_SERVER` may say whose it is.
+        let goes_on = ends_in(after, WHEN) || has_end(credential, ISSUED) && !ends_in(after, SUBJECTS);
+        if ends_in(after, PROPERTIES) || has(after, PROPERTIES) && goes_on {
             Self::Descriptive
-        } else if [PROPERTIES, KEEPERS, RELATIONS].iter().any(|list| has(after, list)) {
+        } else if has(after, PROPERTIES) || has(after, KEEPERS) || has(after, RELATIONS) && !is_password {
             Self::Neutral
         } else if has(after, BOUNDS) || has(before, SWITCHES) || is_among("seed", credential) {
             Self::Switch
@@ -116,6 +125,11 @@ impl Name {
         matches!(self, Self::Secret | Self::Qualified)
     }
 
+    /// Whether it says nothing of a value that is no setting by its looks.
+    pub fn is_vague(self) -> bool {
+        matches!(self, Self::ProgramPart | Self::Neutral)
+    }
+
     /// Whether it names the credentials within it that have no telling name of their own.
     pub fn speaks_for_fields(self) -> bool {
         self.is_secret() || self == Self::Tokens
@@ -127,6 +141,10 @@ impl Name {
             Self::Secret => false,
             Self::Qualified => shape::is_round_quantity(value) || shape::is_place(value),
             Self::Switch | Self::Tokens => shape::is_switch_or_bound(value),
+            Self::ProgramPart => {
+                let is_lower_case = !value.contains(|it: char| it.is_ascii_uppercase() || it.is_ascii_digit());
+                shape::looks_like_setting(value, if is_lower_case { Self::Descriptive } else { Self::Neutral })
+            }
             Self::Descriptive | Self::Account | Self::Neutral => shape::looks_like_setting(value, self),
         })
     }
@@ -136,12 +154,11 @@ impl Name {
 pub fn names_collection(name: &[u8]) -> bool {
     let is_plural =
         |word: &str| word.strip_suffix('s').is_some_and(|one| names_credential(one) && !one.starts_with("cred"));
-    Name::read(name).speaks_for_fields() && words(name).last().is_some_and(|word| is_plural(word))
+    matches!(Name::read(name), Name::Secret | Name::Tokens) && words(name).iter().any(|word| is_plural(word))
 }
 
-pub fn names_program_part(name: &[u8]) -> bool {
-    let words = words(name);
-    ends_in(&words, PROGRAM_PARTS) && !has(&words, SECRET_LAST) && Name::read(name) == Name::Neutral
+fn names_program_part(words: &[String]) -> bool {
+    ends_in(words, PROGRAM_PARTS) && !has(words, SECRET_LAST) && !words.iter().any(|word| word.ends_with("auth"))
 }
 
 /// Whether any word of `text` names a credential.
@@ -150,9 +167,14 @@ pub fn mentions_credential(text: &str) -> bool {
 }
 
 fn names_credential(word: &str) -> bool {
+    let has_part = SECRET_PARTS.split(' ').any(|part| word.contains(part));
+    (has_part || has_end(word, SECRET_ENDS)) && !is_among(LOOKALIKES, word)
+}
+
+/// Whether `word` or its singular ends in one of `ends`.
+fn has_end(word: &str, ends: &str) -> bool {
     let singular = word.strip_suffix('s').unwrap_or(word);
-    let ends_so = SECRET_ENDS.split(' ').any(|end| word.ends_with(end) || singular.ends_with(end));
-    ends_so && !is_among(LOOKALIKES, word) || SECRET_PARTS.split(' ').any(|part| word.contains(part))
+    ends.split(' ').any(|end| word.ends_with(end) || singular.ends_with(end))
 }
 
 fn has(words: &[String], list: &str) -> bool {

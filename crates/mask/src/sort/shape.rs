@@ -37,10 +37,11 @@ pub fn is_option(value: &[u8]) -> bool {
     is_word && value.len() <= LONGEST_OPTION || str::from_utf8(value).is_ok_and(is_place)
 }
 
-/// Whether this is a path from the root or from here, or a URL, with no credential in it.
+/// Whether this is one path from the root or from here, or one URL, with no user and no credential in it.
 pub fn is_place(value: &str) -> bool {
     let is_path = ["/", "./", "../", "~/"].iter().any(|start| value.starts_with(start));
-    (is_path || value.contains("://")) && looks_like_setting(value, Name::Neutral)
+    let is_url = value.contains("://") && !value.contains(['@', ' ', ',']);
+    (is_path || is_url) && looks_like_setting(value, Name::Neutral)
 }
 
 /// A value has the benefit of the doubt where its `name` says what kind of setting to expect.
@@ -59,10 +60,16 @@ pub fn looks_like_setting(value: &str, name: Name) -> bool {
         && !is_random(value.as_bytes())
         && !(value.contains([' ', '=', '"', ';']) && mentions_credential(value))
         && joined_password(value.as_bytes()).is_none()
-        // The password in a URL may have a blank or a comma.
-        && !value.split_once("://").and_then(|(_, url)| url.rsplit_once('@')).is_some_and(|(login, _)| login.contains(':'))
+        && !has_url_with_password(value)
         && value.split([' ', ',']).all(|item| has_no_login(item, name == Name::Descriptive))
         && (name != Name::Neutral || !may_be_chosen_secret(value))
+}
+
+/// Such a password may have a blank or a comma, so a URL is taken to last until one with its own scheme follows.
+fn has_url_with_password(list: &str) -> bool {
+    let Some((scheme, rest)) = list.split_once("://") else { return false };
+    let next = format!(",{scheme}://");
+    rest.split(&next).filter_map(|url| url.rsplit_once('@')).any(|(login, _)| login.contains(':'))
 }
 
 /// The password in MySQL's `-uroot -pPASSWORD`, or in Oracle's `user/password@host`.

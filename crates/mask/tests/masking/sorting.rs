@@ -102,6 +102,11 @@ fn settings_are_known_by_their_looks() {
         CACHE_KEY_PREFIX_DEV=shop
         PRIVATE_KEY_PATH_SANDBOX=certs/sandbox.pem
         DOCS_URL=https://example.com/team%20notes/ann%40example.com
+        REDIS_KEY_PREFIX_JOBS=shop:worker
+        TOKEN_SCOPE_GITHUB=read:packages
+        SECRET_NAME_PROD=shop-db-2024
+        PASSWORDLESS_DELIVERY=magic-link
+        REPLICA_URLS=postgres://app@db1:5432/shop,postgres://app@db2:5432/shop
         AUTHOR=ann"#;
     assert_eq!(missorted(examples, true), [""; 0]);
 }
@@ -148,6 +153,16 @@ fn in_doubt_a_value_is_secret() {
         TOKEN_URL_STAGING=https://ann:sunshine@auth.example.com
         API_URL=https://example.com/v1%3Fk%3Dsunshine
         DATABASE_URL=postgres://app%3Asunshine@db/shop
+        TOKEN_GIT=https://plumfern@git.example.com/shop.git
+        CREDENTIALS_FTP=ftp://files.example.com,ann,Summer2024
+        SECRET_SMTP=smtp://mail.example.com:587 ann Summer2024
+        KEYSTORE_PASSWORD_ALIAS=android
+        DB_PASSWORD_REF=Summer.2024
+        BASICAUTH_APP=admin:sunshine
+        CREDENTIALS_BACKEND_APP=admin:sunshine
+        CREDENTIALS_FILE_SHARE=admin:sunshine
+        SECRET_FILE_SERVER=Marigold77
+        REPLICA_URLS=postgres://app@db1/shop,postgres://app:plum,fern@db2/shop
         EMPTY=
         ACCOUNT=123456
         VISA=4242 4242 4242 4242

@@ -63,6 +63,7 @@ fn a_password_is_found_in_code_markup_tables_and_commands() {
         "redis://Summer2024!@db.example.com",
         "user: ${DB_USER:deployer}\npassword: ${DB_PASSWORD:Summer2024!}",
         "USER=${DB_USER:-deployer}\nPASSWORD=${DB_PASSWORD:-${OTHER:-Summer2024!}}",
+        "user: deployer\npassword: ${env:DB_PASSWORD:-Summer2024!}",
         "USER = b'deployer'\nSECRET_KEY = b\"Summer2024!\"",
         "user: `deployer`,\npassword: `Summer2024!`,\n",
         "masteruser deployer\nmasterauth Summer2024!",
@@ -109,6 +110,12 @@ fn a_heading_names_the_fields_of_its_section() {
     let file = "title = \"warehouse\"\n[passwords]\nann = \"Blue-Bells\"\n[[api_keys]]\r\nweather = rainy-day\n[shop]\ntheme = orchard";
     check(file, &["Blue-Bells", "rainy-day"], "warehouse passwords api_keys weather orchard");
     check("[Zq81kkP0wm3xT7vB]\ntheme = orchard", &["Zq81kkP0wm3xT7vB"], "orchard");
+    check(
+        "[secrets] # old token: plum-fern\n# TODO: rotate\n# ann = Blue-Bells",
+        &["plum-fern", "Blue-Bells"],
+        "rotate",
+    );
+    check("[[api_keys]]\nkey = 'plum-fern'\nstatus = 'active'", &["plum-fern"], "active");
     check("passwords:\n  [plum-fern]\ntheme: orchard", &["plum-fern"], "orchard");
 }
 
@@ -126,6 +133,13 @@ fn the_options_beside_a_credential_are_left_alone() {
         (r#"{"credHelpers":{"gcr.io":"gcloud"},"credsStore":"secretservice"}"#, "gcloud secretservice"),
         ("[profile shop]\nsso_session = acme\ncredential_source = Environment", "acme Environment"),
         ("token: plum-fern\npassword: ${env:DB_PASSWORD}", "DB_PASSWORD"),
+        ("token: ${localEnv:GITHUB_TOKEN}\npassword: ${oc.env:DB_PASSWORD}", "GITHUB_TOKEN DB_PASSWORD"),
+        (
+            "[profile prod-secrets]\noutput = yaml-stream\n[auth.passwordless]\nby = magic-link",
+            "yaml-stream magic-link",
+        ),
+        ("auth:\n  token_header_field: Authorization\n  token_lifetime_millis: 900000", "Authorization 900000"),
+        ("DEBUG=app:server\nWSGI_APP=config.wsgi:application", "server application"),
         ("[session]\nsamesite = strict\n[profile secrets-admin]\noutput = yaml-stream", "strict yaml-stream"),
         ("auth:\n  password: plum-fern\n  ca: /etc/ssl/ca.pem", "/etc/ssl/ca.pem"),
         ("jwt:\n  secret: plum-fern\n  realm: ${REALM:employees}", "employees"),
@@ -136,6 +150,21 @@ fn the_options_beside_a_credential_are_left_alone() {
         ),
     ] {
         check(secret, &[], settings);
+    }
+}
+
+#[test]
+fn a_password_of_plain_words_is_not_taken_for_an_option() {
+    for secret in [
+        "password:\n  inline: sunshine\n  existingSecret: \"\"",
+        r#"{"password":{"value":"sunshine","salt":"a81Kq0zP"}}"#,
+        r#"{"credentials":[{"type":"password","data":"sunshine"},{"type":"otp","secret":"a81Kq0zP"}]}"#,
+        "secrets_prod:\n  api_key: a81Kq0zP\n  grafana: sunshine",
+        "secretEnv:\n  api_key: a81Kq0zP\n  grafana: sunshine",
+        "passwords:\n  app: sunshine",
+        "app:sunshine",
+    ] {
+        check(secret, &["sunshine"], "inline grafana");
     }
 }
 
