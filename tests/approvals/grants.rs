@@ -2,7 +2,7 @@
 
 use hush_approvals::{Refusal, THIS_SCREEN};
 use hush_client::ClientError;
-use hush_keeper::KeeperError;
+use hush_keeper::{KeeperError, VaultError};
 use serde_json::{Value, json};
 
 use crate::approver::Screen;
@@ -59,19 +59,41 @@ fn under_a_days_grant_a_new_name_takes_one_approval_however_many_runs_wait() {
 }
 
 #[test]
-fn a_waiting_run_gets_a_dialog_of_its_own_if_its_rule_was_tightened_meanwhile() {
-    let (screen, machine) = desktop();
-    screen.add_reader(true);
+fn a_run_gets_nothing_if_its_rule_is_tightened_or_its_secret_removed_while_it_waits() {
+    for change in [&["vault", "rule", "default", "fingerprint"][..], &["vault", "rm", "KEY"]] {
+        let ((screen, machine), other) = (desktop(), Screen::new());
+        other.add_reader(true);
+        add_secret(&machine, "KEY", "plum-fern-7391", "open");
+        add_secret(&machine, "prod/TOKEN", "sage-4410-dill", "ask");
+        screen.hold();
+        let runs = [(); 2].map(|()| machine.spawn(&["run", "-s", "default", "-s", "prod", "--", "true"]));
+        runs.iter().for_each(|run| _ = run.stderr.wait_for("waiting for approval"));
+        screen.wait_for_dialogs(1);
+        let machine = other.attach(machine);
+        machine.run(change).ok();
+        screen.allow_for_a_while();
+        runs.into_iter()
+            .for_each(|run| _ = run.finish().refuses_to_run(VaultError::Changed("default".parse().unwrap())));
+        assert_eq!((screen.shown().len(), list(&machine, "grants").len()), (1, 0));
+    }
+}
+
+#[test]
+fn a_run_that_a_grant_covers_by_now_waits_for_no_other_dialog() {
+    let (_relay, machine, laptop) = box_and_laptop();
+    let screen = Screen::new();
+    let machine = screen.attach(machine);
     add_secret(&machine, "KEY", "plum-fern-7391", "ask");
     screen.hold();
-    let allowing = machine.spawn(&["allow", "--dir", "."]);
+    let _reading = machine.spawn(&["vault", "get", "KEY"]);
     screen.wait_for_dialogs(1);
     let run = machine.spawn(RUN);
     run.stderr.wait_for("waiting for approval");
-    machine.run(&["vault", "rule", "default", "fingerprint"]).ok();
-    screen.press("Allow for 8 h");
-    allowing.finish().ok();
-    assert!(screen.wait_for_dialogs(2)[1].contains("run true"));
+    laptop.screen.press("Allow");
+    let machine = machine.with_env("HUSH_APPROVER", "paired");
+    machine.run(&["allow", "--dir", "."]).ok();
+    run.finish().ok();
+    assert_eq!((screen.shown().len(), screen.open_dialogs()), (1, 1));
 }
 
 #[test]

@@ -2,9 +2,10 @@
 
 use std::fs;
 
+use hush_approvals::Refusal;
 use hush_keeper::VaultError;
 
-use crate::approver::Screen;
+use crate::approver::{Screen, pair};
 use crate::keeper::{
     CHOOSE, GUARDED, OPEN, PASSPHRASE, UNLOCK, converse, status, stocked, succeed, unlock, unlock_at_screen,
 };
@@ -14,6 +15,7 @@ use crate::support::{Machine, Server, finish};
 use crate::{GET, NOBODY_TO_ASK, assert_in_no_file, assert_says, in_vault};
 
 const FILE_KEY: &str = "key is a file that any program of yours can read";
+const MOVE_KEEPER: &str = "run `hush unlock` at another";
 const IMPORT: [&str; 3] = ["vault", "import", ".env"];
 
 fn with_env_file() -> Machine {
@@ -104,10 +106,46 @@ fn a_keeper_whose_dialogs_fail_says_so_and_is_moved_by_an_unlock() {
     old.crash();
     new.allow();
     let machine = new.attach(machine);
-    machine.run(&GET).exits(4, "run `hush unlock` at another");
+    machine.run(&GET).exits(4, MOVE_KEEPER);
     assert_eq!(status(&machine)["keeper"]["dialogs"], false);
     assert_says(&succeed(&machine.command(&GET), &[UNLOCK]), GUARDED);
     unlock_at_screen(&machine);
+    assert_eq!(machine.run(&GET).ok(), GUARDED);
+}
+
+#[test]
+fn so_is_one_whose_dialog_was_for_a_fingerprint_or_for_forwarding() {
+    let (server, screen, requester) = (Server::start(&[]), Screen::new(), Machine::new());
+    let machine = stocked(screen.attach(Machine::new()));
+    let shows_dialogs = || status(&machine)["keeper"]["dialogs"] == true;
+    screen.add_reader(true);
+    screen.allow();
+    unlock_at_screen(&machine);
+    pair(&server.url, &requester, &machine, "laptop");
+    machine.run(&["approvals", "share", "build-box", "prod"]).ok();
+    let listener = machine.spawn(&["approvals", "listen"]);
+    screen.crash();
+    requester.run(&["run", "-s", "laptop:prod", "true"]).exits(125, "laptop");
+    listener.stderr.wait_for(MOVE_KEEPER);
+    assert!(!shows_dialogs());
+
+    unlock_at_screen(&machine);
+    assert!(shows_dialogs());
+    machine.run(&["vault", "rule", "prod", "fingerprint"]).ok();
+    machine.run(&["run", "-s", "prod", "true"]).exits(125, MOVE_KEEPER);
+    assert!(!shows_dialogs());
+}
+
+#[test]
+fn at_a_screen_with_no_reader_the_passphrase_loosens_a_fingerprint_rule_and_reads_nothing_under_it() {
+    let (screen, machine) = (Screen::new(), stocked(Machine::new()));
+    unlock(&machine);
+    machine.run(&["vault", "rule", "prod", "fingerprint"]).ok();
+    let machine = screen.attach(machine);
+    screen.allow();
+    unlock_at_screen(&machine);
+    machine.run(&GET).fails_with(Refusal::NoFingerprint);
+    succeed(&machine.command(&["vault", "rule", "prod", "ask"]), &[UNLOCK]);
     assert_eq!(machine.run(&GET).ok(), GUARDED);
 }
 

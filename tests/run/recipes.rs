@@ -5,7 +5,7 @@ use std::fs;
 use approver::{Laptop, Screen};
 use hush_cli::CliError;
 use hush_keeper::KeeperError;
-use support::{HUSH, Server, finish};
+use support::{HUSH, Running, Server, finish};
 
 use crate::*;
 
@@ -125,6 +125,18 @@ fn git_gets_a_token_under_a_grant_and_saves_it_nowhere() {
     shell(&machine, &format!("{FILL} && {FILL}")).ok();
     let shown = screen.shown();
     assert!(shown.len() == 3 && shown[2].contains("git/GITHUB_TOKEN, for github.com"), "{shown:?}");
+}
+
+#[test]
+fn fetches_at_the_same_time_take_one_dialog() {
+    let (screen, machine) = with_git();
+    machine.pipe(&["vault", "add", "git/OTHER"], "sage-4410-dill").ok();
+    screen.hold();
+    let fetches = [(); 3].map(|()| Running::start(machine.program("sh").args(["-c", FILL])));
+    fetches.iter().for_each(|fetch| _ = fetch.stderr.wait_for("waiting for approval"));
+    screen.allow_for_a_while();
+    fetches.into_iter().for_each(|fetch| assert!(fetch.finish().ok().contains(TOKEN)));
+    assert_eq!(screen.shown().len(), 1);
 }
 
 #[test]

@@ -29,6 +29,9 @@ pub enum Refusal {
     #[error("the approval dialog failed: {0}")]
     #[diagnostic(help("check that DISPLAY names your screen, or {}", HOW_TO_PAIR))]
     DialogFailed(String),
+    #[error("the fingerprint reader failed: {0}")]
+    #[diagnostic(help("try again, or {}", HOW_TO_PAIR))]
+    ReaderFailed(String),
     #[error("{0} could not put this to its person")]
     #[diagnostic(help("the listener on {0} says why"))]
     CouldNotAsk(String),

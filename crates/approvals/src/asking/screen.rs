@@ -21,19 +21,22 @@ pub fn dismiss_on(cancel: &Cancel) -> (Dismiss, Hook) {
 }
 
 impl Inquiry<'_> {
-    /// Waits until no other command in this `queue` has a dialog up, so that a flood shows one at a time.
-    /// Also says whether there was one.
-    pub fn take_turn(&self, queue: &str) -> Result<(File, bool)> {
-        let mut has_waited = false;
+    /// `None` while another command in this `queue` has a dialog up, so that a flood shows one at a time.
+    pub fn try_turn(&self, queue: &str) -> Result<Option<File>> {
+        self.context.home.try_lock(&format!("relay/{queue}"))
+    }
+
+    /// Waits for the turn, or without it until `has_news`.
+    pub fn wait_for_turn(&self, queue: &str, has_news: impl Fn() -> Result<bool>) -> Result<Option<File>> {
         loop {
-            if let Some(turn) = self.context.home.try_lock(&format!("relay/{queue}"))? {
-                return Ok((turn, has_waited));
-            }
-            has_waited = true;
             if time_until(self.deadline).is_zero() {
                 return Err(timed_out().into());
             }
             self.context.cancel.sleep(TURN_POLL)?;
+            let turn = self.try_turn(queue)?;
+            if turn.is_some() || has_news()? {
+                return Ok(turn);
+            }
         }
     }
 
@@ -67,6 +70,7 @@ pub(crate) fn show(context: &Context, screen: &Screen, question: &Question, fing
         Ok(Answer::Deny) => Refusal::Denied { by: THIS_SCREEN.into() },
         Ok(_) => timed_out(),
         Err(hush_prompt::Error::NoMatch) => Refusal::Denied { by: "the fingerprint reader".into() },
+        Err(hush_prompt::Error::Reader(cause)) => Refusal::ReaderFailed(cause),
         Err(cause) => Refusal::DialogFailed(cause.to_string()),
     };
     Err(refusal.into())

@@ -10,10 +10,10 @@ use hush_approvals::{Allowed, Consent, Forwarded, Goal, GrantOffer, Inquiry, Pee
 use hush_base::{Error, Result};
 use hush_prompt::Screen;
 use hush_proto::relay::{Role, Via};
-use hush_vault::{Rule, SetInfo};
+use hush_vault::{Rule, SetInfo, Snapshot};
 
 use super::decide::{Demand, Need, Vote};
-use super::grants::GrantQuery;
+use super::grants::MaskedRun;
 use super::wording::quote;
 use super::{Action, Change, GRANT_LIFE, Grant, Output, Passed, Run};
 use crate::Call;
@@ -70,9 +70,9 @@ impl<'a> Asking<'a> {
         Self { call, action, sets, demand, inquiry }
     }
 
-    /// `query_now` gives what a grant would have to cover after a wait, or nothing if none may serve by then.
-    pub fn meet(mut self, mut peers: Vec<Peer>, query_now: impl Fn() -> Option<GrantQuery>) -> Result<Passed> {
-        let (mut passed, mut votes) = (Passed::default(), Vec::new());
+    /// After each wait, the sets of `snapshots` must still have these secrets and no stricter rule.
+    pub fn meet(mut self, mut peers: Vec<Peer>, snapshots: &[Snapshot]) -> Result<Passed> {
+        let (mut passed, mut votes, mut is_queued) = (Passed::default(), Vec::new(), false);
         loop {
             let grants = self.call.keeper.grants.live(&peers)?;
             let approvers: Vec<_> = peers.iter().filter(|peer| peer.is_asked()).cloned().collect();
@@ -90,21 +90,25 @@ impl<'a> Asking<'a> {
                 }
                 // The dialog that is ahead of this one may give a grant, so all is decided again after it.
                 Need::Anyone { fingerprint } if passed.turn.is_none() && self.screen_for(fingerprint).is_ok() => {
-                    let (turn, has_waited) = self.take_turn()?;
-                    passed.turn = Some(turn);
-                    if has_waited {
+                    if !std::mem::replace(&mut is_queued, true) {
+                        self.call.context.ui.awaiting_approval(&self.inquiry.code, THIS_SCREEN);
+                        passed.turn = self.inquiry.try_turn(self.queue())?;
+                    } else {
+                        let has_news = || Ok(self.call.keeper.grants.live(&peers)? != grants);
+                        passed.turn = self.inquiry.wait_for_turn(self.queue(), has_news)?;
                         peers = self.call.peers_noting(drop)?;
-                        self.demand.query = self.demand.query.take().and_then(|_| query_now());
+                        self.demand.note_seen(self.call.look_again(snapshots)?);
                     }
                     continue;
                 }
                 Need::Anyone { fingerprint } => match self.ask_anyone(&approvers, fingerprint, &mut passed.turn) {
                     Err(error) if self.passphrase_serves(error.variant(), fingerprint)? => {
-                        return Ok(Passed { by_passphrase: true, ..passed });
+                        return self.call.look_again(snapshots).map(|_| Passed { by_passphrase: true, ..passed });
                     }
                     consent => (vec![consent?], false),
                 },
             };
+            self.call.look_again(snapshots)?;
             let vote =
                 |consent: &Consent| Vote { voter: consent.peer().map(|peer| peer.spk), via: consent.via(), by_name };
             votes.extend(consents.iter().map(vote));
@@ -117,7 +121,11 @@ impl<'a> Asking<'a> {
         let is_guarded_change = !self.call.is_unguarded()? && matches!(self.action, Action::Change(_));
         let passed_on = match self.screen_for(fingerprint) {
             Ok(screen) => match self.ask_here(screen, fingerprint) {
-                Err(ref error) if let Some(failure @ Refusal::DialogFailed(_)) = error.variant() => failure.clone(),
+                Err(ref error)
+                    if let Some(failure @ (Refusal::DialogFailed(_) | Refusal::ReaderFailed(_))) = error.variant() =>
+                {
+                    failure.clone()
+                }
                 decided => return decided,
             },
             Err(Refusal::NobodyToAsk) if is_guarded_change && !self.call.vault().is_sealed() => Refusal::NobodyLeft,
@@ -125,7 +133,7 @@ impl<'a> Asking<'a> {
         };
         *turn = None;
         if approvers.is_empty() {
-            return Err(self.with_ways_without_screen(passed_on, fingerprint));
+            return Err(self.with_ways_without_screen(passed_on));
         }
         let anyone = Goal::any_of(approvers.iter().map(|peer| peer.spk), fingerprint);
         Ok(self.ask_approvers(approvers, &[anyone])?.consents.pop().ok_or(passed_on)?)
@@ -146,11 +154,11 @@ impl<'a> Asking<'a> {
     }
 
     /// Tells the owner of a protected vault what else can be done about `refusal`.
-    fn with_ways_without_screen(&self, refusal: Refusal, fingerprint: bool) -> Error {
+    fn with_ways_without_screen(&self, refusal: Refusal) -> Error {
         if !self.call.vault().is_sealed() {
             return refusal.into();
         }
-        if matches!(refusal, Refusal::DialogFailed(_)) && !fingerprint {
+        if matches!(refusal, Refusal::DialogFailed(_)) {
             return Error::from(refusal).hint(MOVE_KEEPER);
         }
         let has_display = self.call.caller.variables.iter().any(|name| name == "DISPLAY" || name == "WAYLAND_DISPLAY");
@@ -166,17 +174,20 @@ impl<'a> Asking<'a> {
         refusal.into()
     }
 
-    fn take_turn(&self) -> Result<(File, bool)> {
-        self.call.context.ui.awaiting_approval(&self.inquiry.code, THIS_SCREEN);
-        // A host can answer its own prompt and leave the hook's dialog up, which must hold up no other.
-        self.inquiry.take_turn(if matches!(self.action, Action::Tool { .. }) { "tools" } else { "screen" })
+    /// A host can answer its own prompt and leave the hook's dialog up, which must hold up no other.
+    fn queue(&self) -> &'static str {
+        if matches!(self.action, Action::Tool { .. }) { "tools" } else { "screen" }
     }
 
     fn ask_here(&self, screen: &Screen, fingerprint: bool) -> Result<Consent> {
         let outcome = self.inquiry.ask_screen(screen, fingerprint);
-        let has_failed = outcome.as_ref().is_err_and(|it| matches!(it.variant(), Some(Refusal::DialogFailed(_))));
-        // With a fingerprint it may be the reader that failed.
-        self.call.keeper.last_dialog_failed.store(has_failed && !fingerprint, Ordering::Relaxed);
+        let has_failed = &self.call.keeper.last_dialog_failed;
+        match outcome.as_ref().map_err(Error::variant) {
+            Err(Some(Refusal::DialogFailed(_))) => has_failed.store(true, Ordering::Relaxed),
+            // A cancel says nothing about the screen.
+            Err(None) => {}
+            _ => has_failed.store(false, Ordering::Relaxed),
+        }
         outcome
     }
 
@@ -186,7 +197,11 @@ impl<'a> Asking<'a> {
         if self.demand.rules.contains(&Rule::Fingerprint) && !fingerprint && approvers.is_empty() {
             return Err(Refusal::NoFingerprint.into());
         }
-        self.inquiry.ask_screen(self.call.keeper.screen().ok_or(Refusal::NobodyToAsk)?, fingerprint)
+        let outcome = self.ask_here(self.call.keeper.screen().ok_or(Refusal::NobodyToAsk)?, fingerprint);
+        outcome.map_err(|error| match error.variant() {
+            Some(failure @ Refusal::DialogFailed(_)) => self.with_ways_without_screen(failure.clone()),
+            _ => error,
+        })
     }
 
     /// Whether the owner has given the passphrase in place of an approval that nobody is there to give.
@@ -194,7 +209,9 @@ impl<'a> Asking<'a> {
         let is_nobody_there = match refusal {
             Some(Refusal::NobodyToAsk | Refusal::NobodyPaired | Refusal::Left(_)) => true,
             Some(Refusal::DialogFailed(_)) => !fingerprint,
-            Some(Refusal::NoFingerprint) => matches!(self.action, Action::Change(Change::Pair { .. })),
+            Some(Refusal::NoFingerprint) => {
+                matches!(self.action, Action::Change(Change::Pair { .. } | Change::Loosen { .. }))
+            }
             _ => false,
         };
         // The passphrase may loosen a `fingerprint` rule, but never reads a set under one.
@@ -239,7 +256,7 @@ impl<'a> Asking<'a> {
             self.call.keeper.grants.add(Grant { covers: offer.covers.clone(), runs_in, sets, what, place, ..grant })?;
         }
         let run = self.demand.query.as_ref().and_then(|query| query.masked_run.as_ref());
-        if passed.was_seen() && self.demand.is_grantable() && run.is_some_and(|run| !run.sets.is_empty()) {
+        if passed.was_seen() && self.demand.is_grantable() && run.is_some_and(MaskedRun::is_coverable) {
             let before = self.call.keeper.grants.change(|granted| std::mem::replace(&mut granted.last_asked, now()))?;
             if now() < after(before, SOON_AFTER) {
                 self.call.note("to be asked once for a day's runs in this terminal, use `hush allow`");

@@ -47,6 +47,13 @@ impl Demand {
         self.query.is_some() && self.rules.iter().all(|rule| matches!(rule, Rule::Open | Rule::Ask))
     }
 
+    /// Takes in whether a person has seen its values by now.
+    pub fn note_seen(&mut self, is_seen: bool) {
+        if let Some(run) = self.query.as_mut().and_then(|query| query.masked_run.as_mut()) {
+            run.is_seen = is_seen;
+        }
+    }
+
     /// The next thing to ask for, after `votes` and given the `grants` in force.
     pub fn need<'a>(&self, votes: &[Vote], grants: &'a [Grant]) -> Need<'a> {
         let granted = self.query.as_ref().filter(|_| self.is_grantable()).and_then(|query| query.covered_by(grants));

@@ -75,6 +75,8 @@ pub(crate) struct MaskedRun {
     pub dir: PathBuf,
     /// Its sets whose rule is `ask`, each with its team.
     pub sets: Vec<(SetName, Option<String>)>,
+    /// A value in them that nobody has seen yet could be anyone's, so it takes one more approval.
+    pub is_seen: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -90,6 +92,12 @@ pub struct GrantInfo {
     pub expires: String,
 }
 
+impl MaskedRun {
+    pub fn is_coverable(&self) -> bool {
+        self.is_seen && !self.sets.is_empty()
+    }
+}
+
 impl GrantQuery {
     pub fn exactly(hash: impl Into<String>) -> Self {
         Self { exact: hash.into(), masked_run: None }
@@ -100,7 +108,7 @@ impl GrantQuery {
         if let Some(exact) = grants.iter().find(|grant| grant.covers == self.exact) {
             return Some(vec![exact]);
         }
-        let run = self.masked_run.as_ref().filter(|run| !run.sets.is_empty())?;
+        let run = self.masked_run.as_ref().filter(|run| run.is_coverable())?;
         let in_scope = grants.iter().filter(|grant| match &grant.scope {
             Some(Scope::Session(session)) => run.session == Some(*session),
             Some(Scope::Folder(folder)) => run.dir.starts_with(Path::new(folder)),
@@ -221,7 +229,7 @@ mod tests {
         ];
         let covers = |session, dir: &str, names| {
             let sets = sets(names).into_iter().map(|set| (set, None)).collect();
-            let masked_run = Some(MaskedRun { session: Some(session), dir: dir.into(), sets });
+            let masked_run = Some(MaskedRun { session: Some(session), dir: dir.into(), sets, is_seen: true });
             GrantQuery { masked_run, ..GrantQuery::exactly("other") }.covered_by(&grants).is_some()
         };
         let later_session = Session { started: 200, ..session };

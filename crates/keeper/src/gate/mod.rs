@@ -5,6 +5,7 @@ mod asking;
 mod decide;
 mod grants;
 mod guard;
+mod meanwhile;
 mod release;
 mod risky;
 mod shield;
@@ -20,7 +21,7 @@ use hush_approvals::{Consent, Peer, Refusal, hash, peers};
 use hush_base::Result;
 use hush_base::journal::Event;
 use hush_proto::relay::{ForwardedSecret, Role, Via};
-use hush_vault::{Ref, Rule, SetInfo, Snapshot};
+use hush_vault::{Rule, SetInfo, Snapshot};
 
 pub(crate) use self::action::{Action, Change};
 pub use self::action::{Output, Run, SetSource};
@@ -132,22 +133,13 @@ impl Call<'_> {
         let holder = |name| peers::named(&peers, Role::Approver, name).map(|peer: &Peer| peer.spk);
         let holders = forwarded.iter().map(|set| holder(&set.peer)).collect::<Result<_, _>>()?;
         let demand = Demand { rules, holders, this_screen, query: self.grant_query(action, snapshots) };
-        let query_now = || self.grant_query(action, &self.unchanged(sets, snapshots)?);
-        let outcome = Asking::new(self, action, sets, demand, &forwarded).meet(peers, query_now);
+        // A change is checked against what was approved when it is stored.
+        let held = if matches!(action, Action::Change(_)) { &[] } else { snapshots };
+        let outcome = Asking::new(self, action, sets, demand, &forwarded).meet(peers, held);
         // An Allow that crosses a cancel releases nothing.
         let outcome = self.context.cancel.check().and(outcome);
         self.record(action, sets, &outcome);
         outcome
-    }
-
-    /// `snapshots` as they are now, if nothing has changed but which names have been seen, and they are all of `sets`.
-    fn unchanged(&self, sets: &[&SetInfo], snapshots: &[Snapshot]) -> Option<Vec<Snapshot>> {
-        self.forget_team();
-        let again = |then: &Snapshot| {
-            let now = self.sets().snapshot(&Ref::Set(then.info().name.clone())).ok()?;
-            (now.digest() == then.digest() && now.info().team_id() == then.info().team_id()).then_some(now)
-        };
-        (sets.len() == snapshots.len()).then(|| snapshots.iter().map(again).collect())?
     }
 
     /// What a grant would have to cover, for an action that can have one.
@@ -155,23 +147,22 @@ impl Call<'_> {
         let (caller, digests) = (self.caller, || sets.iter().map(Snapshot::digest).collect::<Vec<_>>());
         let masked_run = || {
             let asking = sets.iter().map(Snapshot::info).filter(|set| set.rule == Rule::Ask);
-            // A name that nobody has seen yet could be anyone's, so it takes one more approval.
-            let is_seen = asking.clone().all(|set| set.secrets.iter().all(|secret| !secret.unseen));
-            is_seen.then(|| MaskedRun {
+            MaskedRun {
                 session: caller.session,
                 dir: caller.dir().into(),
+                is_seen: asking.clone().all(|set| set.secrets.iter().all(|secret| !secret.unseen)),
                 sets: asking.map(|set| (set.name.clone(), set.team_id().map(String::from))).collect(),
-            })
+            }
         };
         match action {
             Action::Run(run) => Some(GrantQuery {
                 exact: hash(&(run, caller.dir().as_os_str(), &caller.environment, digests())),
-                masked_run: masked_run().filter(|_| run.output == Output::Masked),
+                masked_run: (run.output == Output::Masked).then(masked_run),
             }),
             // A program that may run any command with the set could run git with it.
             Action::Credential { at, host } => Some(GrantQuery {
                 exact: hash(&(at, host, caller.dir().as_os_str(), digests())),
-                masked_run: masked_run(),
+                masked_run: Some(masked_run()),
             }),
             Action::Shield { shield, .. } => {
                 let state = (&caller.environment, digests());
