@@ -166,6 +166,22 @@ for (const [fault, script, words] of [
   });
 }
 
+test("a browser that fails to make every other key still pairs and answers", async (t) => {
+  const failEveryOther = () => {
+    const generateKey = crypto.subtle.generateKey.bind(crypto.subtle);
+    let calls = 0;
+    crypto.subtle.generateKey = (name, ...rest) =>
+      /25519/.test(name) && calls++ % 2 === 0
+        ? Promise.reject(new DOMException("", "OperationError"))
+        : generateKey(name, ...rest);
+  };
+  const { pairPuppet, tap, asked } = await phone(t, browser, { prepare: (it) => it.addInitScript(failEveryOther) });
+  const request = await (await pairPuppet(places)).ask("deploy to prod");
+  await asked("deploy to prod");
+  await tap("Deny");
+  assert.equal(await request.decision(), "deny");
+});
+
 test("an app that is cut off while it loads says so", async (t) => {
   const { page, sees } = await phone(t, browser);
   await page.route("**/inbox.js", (route) => route.abort());

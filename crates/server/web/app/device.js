@@ -1,6 +1,7 @@
 // This phone's two keys, which are made once and which script cannot export.
 
 import { random } from "../assets/bytes.js";
+import { newKeyPair } from "../assets/crypto.js";
 import * as store from "./store.js";
 import { exportPublic, newAgreementKeys } from "./wire.js";
 
@@ -24,7 +25,7 @@ export async function loadDevice() {
 
 /** @returns {Promise<StoredDevice>} */
 async function create() {
-  const signing = /** @type {CryptoKeyPair} */ (await crypto.subtle.generateKey("Ed25519", false, ["sign", "verify"]));
+  const signing = await newKeyPair("Ed25519", false, ["sign", "verify"]);
   const direct = await canStoreAgreementKeys().catch(() => false);
   const { publicKey, privateKey } = await newAgreementKeys(!direct);
   return {

@@ -12,8 +12,9 @@ async function obstacle() {
   try {
     await crypto.subtle.generateKey("X25519", false, ["deriveBits"]);
     await crypto.subtle.generateKey("Ed25519", false, ["sign"]);
-  } catch {
-    return TOO_OLD;
+  } catch (error) {
+    // That one is a mishap with a curve that the browser knows: see `newKeyPair`.
+    if (/** @type {Error} */ (error).name !== "OperationError") return TOO_OLD;
   }
 }
 

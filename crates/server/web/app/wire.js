@@ -1,7 +1,7 @@
 // The seals and signatures of hush/relay/v1. docs/relay-protocol.md defines them.
 
 import { concat, fromBase64url, toBase64url, utf8 } from "../assets/bytes.js";
-import { decrypt, deriveBits, encrypt } from "../assets/crypto.js";
+import { decrypt, deriveBits, encrypt, newKeyPair } from "../assets/crypto.js";
 
 /** @import { Bytes } from "../assets/bytes.js" */
 /** @typedef {{x: string, spk: string}} PublicKeys */
@@ -62,8 +62,7 @@ export const hkdf = (secret, salt, info) =>
   deriveBits(secret, { name: "HKDF", hash: "SHA-256", salt, info: utf8(info) });
 
 /** @type {(extractable?: boolean) => Promise<CryptoKeyPair>} */
-export const newAgreementKeys = async (extractable = false) =>
-  /** @type {CryptoKeyPair} */ (await crypto.subtle.generateKey("X25519", extractable, ["deriveBits"]));
+export const newAgreementKeys = (extractable = false) => newKeyPair("X25519", extractable, ["deriveBits"]);
 
 /** WebCrypto itself refuses an all-zero shared secret.
  * @type {(own: CryptoKey, other: Bytes, epk: Bytes, recipient: Bytes) => Promise<{key: Bytes, aad: Bytes}>} */

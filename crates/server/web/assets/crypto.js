@@ -17,6 +17,13 @@ export const derive = (secret, label) =>
 /** @type {(bytes: Bytes) => Promise<Bytes>} */
 export const sha256 = async (bytes) => new Uint8Array(await crypto.subtle.digest("SHA-256", bytes));
 
+/** WebKit on Linux fails at random, on each key that starts with a zero byte (its bug 307095), and so gets more tries.
+ * @type {(curve: string, extractable: boolean, uses: KeyUsage[], tries?: number) => Promise<CryptoKeyPair>} */
+export const newKeyPair = (curve, extractable, uses, tries = 5) =>
+  /** @type {Promise<CryptoKeyPair>} */ (crypto.subtle.generateKey(curve, extractable, uses)).catch((error) =>
+    tries > 1 ? newKeyPair(curve, extractable, uses, tries - 1) : Promise.reject(error),
+  );
+
 /** A passphrase without the blanks around it. `trim` has other blanks than the command line's.
  * @type {(passphrase: string) => string} */
 export const trimmed = (passphrase) => passphrase.replace(/^\p{White_Space}+|\p{White_Space}+$/gu, "");

@@ -1,7 +1,7 @@
 // The cryptography of ask links. docs/link-formats.md defines it, byte by byte.
 
 import { concat, fromBase64url, random, toBase64url } from "./bytes.js";
-import { derive } from "./crypto.js";
+import { derive, newKeyPair } from "./crypto.js";
 import { openEnvelope, sealEnvelope } from "./envelope.js";
 import { notice } from "./ui.js";
 
@@ -12,7 +12,7 @@ import { notice } from "./ui.js";
 const CURVE = "X25519";
 
 async function keyPair() {
-  const pair = /** @type {CryptoKeyPair} */ (await crypto.subtle.generateKey(CURVE, true, ["deriveBits"]));
+  const pair = await newKeyPair(CURVE, true, ["deriveBits"]);
   return {
     privateKey: pair.privateKey,
     publicKey: new Uint8Array(await crypto.subtle.exportKey("raw", pair.publicKey)),
