@@ -5,7 +5,7 @@
 
 use super::cursor::{CDATA, Cursor, Scalar};
 use super::{line, pem, private_key};
-use crate::sort::{Name, names_collection};
+use crate::sort::{Name, is_option, names_collection};
 
 const ANNOUNCERS: [&str; 5] = ["name", "key", "label", "ParameterKey", "OptionName"];
 const ANNOUNCED: [&str; 3] = ["value", "string", "ParameterValue"];
@@ -225,6 +225,10 @@ impl<'a> Reader<'a> {
         self.add(Some(name), value);
         if is_among(&ANNOUNCED, spelling) {
             self.fields[field].record = None;
+        }
+        // `# TODO: rotate` is prose, and no field that was commented out.
+        if self.in_comment && spelling.first().is_some_and(u8::is_ascii_uppercase) && is_option(value.text) {
+            self.fields[field].within = None;
         }
     }
 

@@ -4,6 +4,9 @@ use super::SHORTEST_IN_DOUBT;
 use crate::find::LONG;
 use crate::sort::{Name, is_never_masked, is_random, joined_password};
 
+/// What other formats write in place of `env` in `${env:NAME}`.
+const ENVIRONMENTS: [&str; 4] = ["ENV", "localEnv", "containerEnv", "oc.env"];
+
 pub fn passwords(line: &[u8]) -> Vec<&[u8]> {
     let words: Vec<_> = line.split(|&byte| byte == b' ').filter(|word| !word.is_empty()).collect();
     let labelled = words.array_windows().filter_map(|&[before, word]| {
@@ -57,8 +60,9 @@ pub fn unwrapped(value: &[u8]) -> Option<&[u8]> {
     match value.strip_suffix(b",").unwrap_or(value) {
         [b'$', b'{', inside @ ..] => {
             let (name, rest) = inside.split_at(memchr::memchr(b':', inside)?);
-            // `${env:NAME}` and `${localEnv:NAME}` have no default.
-            let is_source = name.iter().all(u8::is_ascii_lowercase) || name.to_ascii_lowercase().ends_with(b"env");
+            // `${env:NAME}` has no default.
+            let is_source =
+                name.iter().all(u8::is_ascii_lowercase) || ENVIRONMENTS.iter().any(|it| it.as_bytes() == name);
             let default = match is_source {
                 true => &rest[memchr::memmem::find(rest, b":-")? + 2..],
                 false => rest.strip_prefix(b":-").unwrap_or(&rest[1..]),

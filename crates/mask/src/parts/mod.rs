@@ -137,7 +137,7 @@ impl Parts {
             let is_beside_one = field.name.is_some() && field.record.is_some_and(|record| records.contains(&record));
             let layers = std::iter::successors(Some(field.value), |it| line::unwrapped(it.text).map(Scalar::bare));
             for value in layers.take(DEEPEST) {
-                let within = field.within.filter(|_| !((is_beside_one || field.in_comment) && is_option(value.text)));
+                let within = field.within.filter(|_| !(is_beside_one && is_option(value.text)));
                 self.sort_field(&Field { within, value, ..*field });
             }
         }

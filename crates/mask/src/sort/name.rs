@@ -34,6 +34,12 @@ const PROPERTIES: &str = "url uri endpoint path file filename dir directory fold
     required ttl timeout lifetime validity expiry expire expiration age interval period duration delay limit size \
     length count round max min sec seconds minute hour day byte port region policy strategy timestamp";
 
+/// Those of them that go on to say of what, and are in no credential's own name: `TOKEN_URL_STAGING`.
+const OPEN_ENDED: &str = "url uri endpoint name prefix header scope ttl timeout lifetime limit";
+
+/// As the last word these name the credential itself: `API_KEY_HEADER_VALUE`.
+const CONTENTS: &str = "value content data";
+
 /// These say whose a credential is, or where it serves: `PASSWORD_ADMIN`.
 const OWNERS: &str = "admin root prod production staging dev development test local old new";
 
@@ -102,9 +108,10 @@ impl Name {
     fn around_credential(before: &[String], credential: &str, after: &[String]) -> Self {
         let is_column = credential == "key" && ends_in(before, PUBLIC_KEYS);
         let is_password = ["pass", "pw"].iter().any(|part| credential.contains(part));
-        // `TOKEN_URL_STAGING` is a property, but `PASSWORD_FILE_SHARE` and `KEY_FILE_SERVER` may say whose it is.
-        let goes_on = ends_in(after, WHEN) || has_end(credential, ISSUED) && !ends_in(after, SUBJECTS);
-        if ends_in(after, PROPERTIES) || has(after, PROPERTIES) && goes_on {
+        let is_open_ended = has_end(credential, ISSUED) && has(after, OPEN_ENDED);
+        if has(after, PROPERTIES) && ends_in(after, CONTENTS) {
+            Self::Qualified
+        } else if ends_in(after, PROPERTIES) || has(after, PROPERTIES) && ends_in(after, WHEN) || is_open_ended {
             Self::Descriptive
         } else if has(after, PROPERTIES) || has(after, KEEPERS) || has(after, RELATIONS) && !is_password {
             Self::Neutral

@@ -163,6 +163,10 @@ fn in_doubt_a_value_is_secret() {
         CREDENTIALS_FILE_SHARE=admin:sunshine
         SECRET_FILE_SERVER=Marigold77
         REPLICA_URLS=postgres://app@db1/shop,postgres://app:plum,fern@db2/shop
+        API_KEY_HEADER_VALUE=dev-key-2024
+        SECRET_FILE_CONTENT=sunshine
+        CLIENT_SECRET_REGION_EU=Marigold77
+        API_KEY_REGION_US=48151623
         EMPTY=
         ACCOUNT=123456
         VISA=4242 4242 4242 4242

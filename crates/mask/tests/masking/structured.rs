@@ -163,6 +163,8 @@ fn a_password_of_plain_words_is_not_taken_for_an_option() {
         "secretEnv:\n  api_key: a81Kq0zP\n  grafana: sunshine",
         "passwords:\n  app: sunshine",
         "app:sunshine",
+        "[passwords]\n# bob = sunshine",
+        "user: ann\npassword: ${DB_PASSWORD_ENV:sunshine}",
     ] {
         check(secret, &["sunshine"], "inline grafana");
     }
