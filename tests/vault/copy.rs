@@ -3,6 +3,7 @@
 use hush_approvals::THIS_SCREEN;
 use hush_keeper::{KeeperError, VaultError};
 
+use crate::approver::Screen;
 use crate::support::{Machine, denied_by};
 use crate::{allow_runs, exported, files, last_dialog, listing, row, stock, values, vault, vault_dir, with_person};
 
@@ -87,6 +88,23 @@ fn a_secret_that_is_added_while_the_dialog_is_up_is_not_lost_with_its_set() {
     screen.allow();
     moving.finish().fails_with(VaultError::Changed("prod".parse().unwrap()));
     assert_eq!(exported(&machine, "prod").len(), 2);
+}
+
+#[test]
+fn nothing_is_copied_or_shared_from_a_set_whose_rule_is_tightened_while_the_dialog_is_up() {
+    for command in [&["vault", "cp", "prod/", "live/"][..], &["team", "init", "prod", "--name", "ann"]] {
+        let ((screen, machine), other) = (with_person(), Screen::new());
+        machine.pipe(&["vault", "add", "prod/KEY"], "plum").ok();
+        screen.hold();
+        let copying = machine.spawn(command);
+        screen.wait_for_dialogs(1);
+        other.add_reader(true);
+        let machine = other.attach(machine);
+        machine.run(&["vault", "rule", "prod", "fingerprint"]).ok();
+        screen.allow();
+        copying.finish().fails_with(VaultError::Changed("prod".parse().unwrap()));
+        assert!(!vault_dir(&machine).join("live").exists() && !machine.dir().join(".hush-team").exists());
+    }
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Asking the person at this machine.
 
 use std::fs::File;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use hush_base::{Cancel, Context, Hook, Result};
 use hush_prompt::{Answer, Dismiss, Question, Screen};
@@ -26,15 +26,16 @@ impl Inquiry<'_> {
         self.context.home.try_lock(&format!("relay/{queue}"))
     }
 
-    /// Waits for the turn, or without it until `has_news`.
-    pub fn wait_for_turn(&self, queue: &str, has_news: impl Fn() -> Result<bool>) -> Result<Option<File>> {
+    /// `None` if the turn has not come within `patience`.
+    pub fn wait_for_turn(&self, queue: &str, patience: Duration) -> Result<Option<File>> {
+        let started = Instant::now();
         loop {
             if time_until(self.deadline).is_zero() {
                 return Err(timed_out().into());
             }
             self.context.cancel.sleep(TURN_POLL)?;
             let turn = self.try_turn(queue)?;
-            if turn.is_some() || has_news()? {
+            if turn.is_some() || started.elapsed() >= patience {
                 return Ok(turn);
             }
         }

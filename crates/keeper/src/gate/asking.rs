@@ -22,6 +22,8 @@ use crate::key::Purpose;
 const AGENT_GRANT_LIFE: Duration = Duration::from_hours(1);
 const MOVE_KEEPER: &str =
     "the keeper asks on the screen where the vault was unlocked; to move it, run `hush unlock` at another";
+/// A command that waits for its turn looks this often whether it still needs one.
+const LOOK_AGAIN: Duration = Duration::from_secs(1);
 /// A second dialog within this time suggests `hush allow`.
 const SOON_AFTER: Duration = Duration::from_secs(10 * 60);
 
@@ -94,8 +96,7 @@ impl<'a> Asking<'a> {
                         self.call.context.ui.awaiting_approval(&self.inquiry.code, THIS_SCREEN);
                         passed.turn = self.inquiry.try_turn(self.queue())?;
                     } else {
-                        let has_news = || Ok(self.call.keeper.grants.live(&peers)? != grants);
-                        passed.turn = self.inquiry.wait_for_turn(self.queue(), has_news)?;
+                        passed.turn = self.inquiry.wait_for_turn(self.queue(), LOOK_AGAIN)?;
                         peers = self.call.peers_noting(drop)?;
                         self.demand.note_seen(self.call.look_again(snapshots)?);
                     }
@@ -209,7 +210,7 @@ impl<'a> Asking<'a> {
         let is_nobody_there = match refusal {
             Some(Refusal::NobodyToAsk | Refusal::NobodyPaired | Refusal::Left(_)) => true,
             Some(Refusal::DialogFailed(_)) => !fingerprint,
-            Some(Refusal::NoFingerprint) => {
+            Some(Refusal::NoFingerprint | Refusal::ReaderFailed(_)) => {
                 matches!(self.action, Action::Change(Change::Pair { .. } | Change::Loosen { .. }))
             }
             _ => false,

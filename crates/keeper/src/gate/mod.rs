@@ -133,8 +133,9 @@ impl Call<'_> {
         let holder = |name| peers::named(&peers, Role::Approver, name).map(|peer: &Peer| peer.spk);
         let holders = forwarded.iter().map(|set| holder(&set.peer)).collect::<Result<_, _>>()?;
         let demand = Demand { rules, holders, this_screen, query: self.grant_query(action, snapshots) };
-        // A change is checked against what was approved when it is stored.
-        let held = if matches!(action, Action::Change(_)) { &[] } else { snapshots };
+        // What an undo brings back is in the history, and in no set.
+        let is_undo = matches!(action, Action::Change(Change::Transfer(Transfer::Undo { .. }, _)));
+        let held = if is_undo { &[] } else { snapshots };
         let outcome = Asking::new(self, action, sets, demand, &forwarded).meet(peers, held);
         // An Allow that crosses a cancel releases nothing.
         let outcome = self.context.cancel.check().and(outcome);
