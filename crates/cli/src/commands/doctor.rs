@@ -9,6 +9,7 @@ use hush_prompt::inert;
 use crate::terminal;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Test a server and this machine, and say what to do about each fault
     #[command(after_help = "Example:\n  hush doctor https://hush.example.com")]

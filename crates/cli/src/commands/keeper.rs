@@ -16,6 +16,7 @@ use super::lifetime;
 use crate::terminal::{self, note};
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Be asked once for a day's runs in this terminal
     #[command(after_help = "\

@@ -13,6 +13,7 @@ use crate::CliError;
 use crate::terminal::{Listing, note};
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Give an AI agent hush's tools: serve MCP on stdio, or add it to a host
     #[command(after_help = "Example:\n  hush mcp install claude-code")]

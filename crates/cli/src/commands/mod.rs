@@ -1,4 +1,7 @@
 //! The command line's grammar. Each area parses its own arguments and prints its own results.
+//!
+//! To start sooner, an area with `defer` has its arguments built only if it is chosen. The list of commands then has no
+//! description but the one on its variant.
 
 mod approvals;
 mod choice;

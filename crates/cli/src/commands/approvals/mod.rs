@@ -9,6 +9,7 @@ use hush_client::Result;
 use crate::terminal::Listing;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Put a person in front of what a machine does: pair, listen, ask
     #[command(after_help = "\

@@ -17,6 +17,7 @@ use crate::CliError;
 use crate::terminal;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Serve links, their pages and the approval relay
     #[command(after_help = "\

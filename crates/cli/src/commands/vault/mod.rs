@@ -22,17 +22,18 @@ use hush_keeper::SetName;
 use crate::terminal;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Keep secrets encrypted on this machine, in sets that each have a rule
-    #[command(
-        subcommand,
-        after_help = "\
+    #[command(after_help = "\
 Examples:
   hush vault import .env              Store a project's secrets in the default set
   hush vault add prod/API_KEY         Type one more, into the set prod
-  hush vault rule prod fingerprint    Demand a fingerprint for that set"
-    )]
-    Vault(Vault),
+  hush vault rule prod fingerprint    Demand a fingerprint for that set")]
+    Vault {
+        #[command(subcommand)]
+        command: Vault,
+    },
 }
 
 #[derive(clap::Subcommand)]
@@ -61,7 +62,7 @@ pub enum Vault {
 
 impl Command {
     pub fn run(self) -> Result<()> {
-        let Self::Vault(command) = self;
+        let Self::Vault { command } = self;
         // Until their input has been read, `add` and `import` have nothing to tidy up.
         let context = if matches!(command, Vault::Add(_) | Vault::Import(_)) {
             terminal::context()
